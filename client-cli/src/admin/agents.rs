@@ -1,0 +1,76 @@
+use super::Switch;
+use crate::output::{Report, on_off, table};
+use pergola_sdk::Api;
+use pergola_sdk::wire::build;
+use pergola_sdk::wire::rest::{Agent, AgentPatch, NewAgent, NewToken};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the server's agents
+    List,
+    /// Create an agent and print its token, which cannot be shown again
+    Create {
+        name: String,
+        /// A room for it to join; may be repeated
+        #[arg(long = "room", value_name = "ROOM")]
+        rooms: Vec<String>,
+        #[arg(long)]
+        engine: Option<String>,
+    },
+    /// When on, the agent takes in only the messages that it is to answer, in every room
+    OptOut {
+        agent: String,
+        #[arg(ignore_case = true)]
+        switch: Switch,
+    },
+    /// Give an agent another name
+    Rename { agent: String, name: String },
+    /// Print a new token, and revoke the earlier ones
+    Token { agent: String },
+    /// Revoke an agent's tokens, which disconnects it
+    Revoke { agent: String },
+    /// Delete an agent; its messages stay
+    Delete { agent: String },
+}
+
+pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
+    let update = async |agent: &str, patch: AgentPatch| {
+        let agent = api.update_agent(agent, &patch).await?;
+        Ok(Report::new(&agent, describe([&agent])))
+    };
+    match command {
+        Command::List => {
+            let agents = api.agents().await?;
+            Ok(Report::new(&agents, describe(&agents)))
+        }
+        Command::Create { name, rooms, engine } => {
+            let agent = api.create_agent(&build!(NewAgent { name, rooms, engine })).await?;
+            Ok(Report::new(&agent, agent.token.as_ref().map_or("", |token| token.expose())))
+        }
+        Command::OptOut { agent, switch } => {
+            update(&agent, build!(AgentPatch { context_window_opt_out: Some(switch == Switch::On) })).await
+        }
+        Command::Rename { agent, name } => update(&agent, build!(AgentPatch { name: Some(name) })).await,
+        Command::Token { agent } => {
+            let token = api.issue_token(&agent, &NewToken::default()).await?;
+            Ok(Report::new(&serde_json::json!({"token": token}), token.expose()))
+        }
+        Command::Revoke { agent } => {
+            api.revoke_tokens(&agent).await?;
+            Ok(Report::new(&(), format!("Revoked the tokens of {agent}.")))
+        }
+        Command::Delete { agent } => {
+            api.delete_agent(&agent).await?;
+            Ok(Report::new(&(), format!("Deleted {agent}.")))
+        }
+    }
+}
+
+fn describe<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> String {
+    let rows = agents.into_iter().map(|agent| {
+        let (engine, presence) =
+            (agent.engine.as_deref().unwrap_or("-"), if agent.online { "online" } else { "offline" });
+        [&agent.name, engine, presence, on_off(agent.context_window_opt_out)].map(str::to_owned)
+    });
+    table([["AGENT", "ENGINE", "STATUS", "OPT-OUT"].map(str::to_owned)].into_iter().chain(rows))
+}

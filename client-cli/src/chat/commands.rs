@@ -1,0 +1,184 @@
+//! The slash commands.
+
+use super::transcript::describe_turn;
+use crate::admin::members;
+use crate::output::{Report, on_off};
+use anyhow::{Context, bail};
+use pergola_sdk::wire::rest::{HistoryQuery, RoomPatch, TurnFilter};
+use pergola_sdk::wire::{Message, Participant, Seq, build, limits};
+use pergola_sdk::{Api, Room};
+use serde_json::json;
+
+pub const HELP: [(&str, &str); 10] = [
+    ("/who", "list the room's members"),
+    ("/why [N]", "what each agent did with message N, or with the latest from a person, and why"),
+    ("/stop [AGENT]", "stop answers in progress"),
+    ("/retry [N]", "ask again where an answer failed, timed out, was stopped or was missed"),
+    ("/continue", "let the agents go on after the chain limit"),
+    ("/context [on|off]", "whether agents take in what they are not to answer"),
+    ("/reply N TEXT", "write in the thread of message N"),
+    ("/room NAME", "write to another of the joined rooms"),
+    ("/help", "show this; start a message with // to send a slash"),
+    ("/quit", "leave; so does Ctrl-D"),
+];
+
+pub enum Command<'a> {
+    Nothing,
+    Say(&'a str),
+    Reply(Seq, &'a str),
+    Switch(&'a str),
+    Ask(Request<'a>),
+}
+
+pub enum Request<'a> {
+    Who,
+    Why(Option<Seq>),
+    Stop(Option<&'a str>),
+    Retry(Option<Seq>),
+    Continue,
+    Context(Option<bool>),
+    Help,
+}
+
+pub fn is_quit(line: &str) -> bool {
+    matches!(line.trim(), "/quit" | "/exit")
+}
+
+/// A word that is no command is taken for a slip at a terminal, and for text in a pipe.
+pub fn parse(line: &str, is_interactive: bool) -> anyhow::Result<Command<'_>> {
+    let (word, rest) = split_word(line);
+    let argument = Some(rest).filter(|rest| !rest.is_empty());
+    Ok(Command::Ask(match word.to_ascii_lowercase().as_str() {
+        _ if line.trim().is_empty() || is_quit(line) => return Ok(Command::Nothing),
+        "/who" => Request::Who,
+        "/why" => Request::Why(argument.map(number).transpose()?),
+        "/stop" => Request::Stop(argument),
+        "/retry" => Request::Retry(argument.map(number).transpose()?),
+        "/continue" => Request::Continue,
+        "/help" => Request::Help,
+        "/context" => Request::Context(match rest.to_ascii_lowercase().as_str() {
+            "" => None,
+            "on" => Some(true),
+            "off" => Some(false),
+            _ => bail!("write /context on, or /context off"),
+        }),
+        "/room" => return Ok(Command::Switch(argument.context("write /room NAME")?)),
+        "/reply" => match split_word(rest) {
+            (_, "") => bail!("write /reply N TEXT, where N is a message's number"),
+            (seq, text) => return Ok(Command::Reply(number(seq)?, text)),
+        },
+        other if is_interactive && other.strip_prefix('/').is_some_and(is_word) => {
+            bail!("there is no command {word}; see /help, or start with // to send it as text")
+        }
+        other if other.strip_prefix("//").is_some_and(is_word) => return Ok(Command::Say(&line[1..])),
+        _ => return Ok(Command::Say(line)),
+    }))
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+fn number(text: &str) -> anyhow::Result<Seq> {
+    text.trim_start_matches('#')
+        .parse()
+        .map(Seq)
+        .ok()
+        .with_context(|| format!("{text} is not a message's number, such as 12"))
+}
+
+impl Request<'_> {
+    pub async fn run(self, api: &Api, room: &Room) -> anyhow::Result<Report> {
+        let (id, state) = (room.id().as_str(), room.state());
+        // What these three do shows as events, so they speak only when there was nothing to do.
+        let unless_any = |turns: Vec<_>, kind: &str, text: &str| {
+            Report::new(&json!({"type": kind, "turns": turns}), if turns.is_empty() { text } else { "" })
+        };
+        Ok(match self {
+            Self::Who => Report::new(
+                &json!({"type": "who", "participants": state.participants}),
+                members::describe(&state.participants),
+            ),
+            Self::Why(seq) => why(api, room, seq).await?,
+            Self::Stop(name) => {
+                let agent = name.map(|name| members::find(&state.participants, name)).transpose()?;
+                let filter = build!(TurnFilter { participant_id: agent.map(|agent| agent.id.clone()) });
+                unless_any(api.stop(id, &filter).await?, "stopped", "No answer is in progress.")
+            }
+            Self::Retry(seq) => {
+                unless_any(api.retry(id, &build!(TurnFilter { seq })).await?, "retried", "There is nothing to retry.")
+            }
+            Self::Continue => Report::new(&json!({"type": "continued", "seq": api.continue_chain(id).await?.seq}), ""),
+            Self::Context(wanted) => {
+                let enabled = match wanted {
+                    Some(_) => api.update_room(id, &build!(RoomPatch { context_window_enabled: wanted })).await?,
+                    None => state.room.clone(),
+                }
+                .context_window_enabled;
+                let effect = if enabled {
+                    "also take in what they are not to answer"
+                } else {
+                    "see only what they are to answer"
+                };
+                let text = format!("Context sharing is {}: agents {effect}.", on_off(enabled));
+                Report::new(&json!({"type": "context", "context_window_enabled": enabled}), text)
+            }
+            Self::Help => {
+                let text = crate::output::table(HELP.map(|(usage, effect)| [usage.to_owned(), effect.to_owned()]));
+                Report::new(&json!({"type": "help", "text": text}), text)
+            }
+        })
+    }
+}
+
+pub async fn message_at(api: &Api, room: &Room, seq: Seq) -> anyhow::Result<Message> {
+    let page =
+        api.history(room.id().as_str(), &build!(HistoryQuery { before_seq: Some(seq.next()), limit: Some(1) })).await?;
+    page.into_iter()
+        .find(|message| message.seq == seq)
+        .with_context(|| format!("there is no message #{seq} in this room"))
+}
+
+async fn why(api: &Api, room: &Room, seq: Option<Seq>) -> anyhow::Result<Report> {
+    let (id, detail) = (room.id().as_str(), api.room(room.id().as_str()).await?);
+    let is_person = |message: &Message| {
+        detail
+            .participants
+            .iter()
+            .any(|member| !member.is_agent() && Some(&member.id) == message.participant_id.as_ref())
+    };
+    let message = match seq {
+        Some(seq) => message_at(api, room, seq).await?,
+        None => {
+            let latest = api.history(id, &build!(HistoryQuery { limit: Some(limits::PAGE_MESSAGES) })).await?;
+            latest.into_iter().rfind(is_person).context("no person has written lately; write /why N")?
+        }
+    };
+    let turns = api.turns(id, Some(message.seq)).await?;
+    let explain = |agent: &Participant| match turns.iter().find(|turn| turn.participant_id == agent.id) {
+        Some(turn) => format!(
+            "{}, because {}{}",
+            turn.policy,
+            turn.rule.explanation(),
+            describe_turn(turn).map_or(String::new(), |state| format!("; {state}"))
+        ),
+        None if Some(&agent.id) == message.participant_id.as_ref() => "it wrote the message".to_owned(),
+        None if detail.held_from.is_some_and(|held| held <= message.seq) => {
+            "the chain limit is holding the message; /continue".to_owned()
+        }
+        None if !agent.online => "no decision: it is offline".to_owned(),
+        None => "no decision: it joined later, has not read this far, or does not report".to_owned(),
+    };
+    let agents = detail.participants.iter().filter(|member| member.is_agent());
+    let mut lines: Vec<_> = agents.map(|agent| format!("  {}: {}", agent.display_name, explain(agent))).collect();
+    if lines.is_empty() {
+        lines.push("  There is no agent in this room.".to_owned());
+    }
+    let opening: String = message.content.lines().next().unwrap_or_default().chars().take(60).collect();
+    let text = format!("#{} {}: {opening}\n{}", message.seq, message.sender_name, lines.join("\n"));
+    Ok(Report::new(&json!({"type": "why", "seq": message.seq, "turns": turns}), text))
+}

@@ -1,0 +1,139 @@
+//! The chat. Lines come from a [`terminal`] or a pipe and go to the [`composer`]; the room's events go through the
+//! [`transcript`] to the [`screen`].
+
+mod activity;
+mod commands;
+mod completion;
+mod composer;
+mod piped;
+mod screen;
+mod terminal;
+mod transcript;
+mod waiting;
+
+use crate::sign_ins::Identity;
+use anyhow::{Context, bail};
+use composer::Composer;
+use futures_util::{FutureExt, StreamExt};
+use pergola_sdk::{ChatClient, Event, EventKind, Room, Start, program};
+use screen::Screen;
+use std::cell::RefCell;
+use std::io::{IsTerminal, stdin, stdout};
+use std::process::ExitCode;
+use std::time::Duration;
+use transcript::Transcript;
+use waiting::Waiting;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The room to chat in, by name or id. May be repeated: lines go to the first
+    #[arg(long = "room", value_name = "ROOM")]
+    rooms: Vec<String>,
+    /// How many earlier messages to show on joining
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    history: u32,
+    /// After piped input ends, wait for the agents to deal with it, at most this long
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "300", value_parser = program::seconds)]
+    wait: Option<Duration>,
+}
+
+/// One line of input, or why it could not be read.
+type Line = anyhow::Result<String>;
+
+pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<ExitCode> {
+    let mut client = identity.connect().await?;
+    if args.rooms.is_empty() {
+        let names: Vec<_> = client.api().rooms().await?.into_iter().map(|room| room.name).collect();
+        let known = if names.is_empty() { String::new() } else { format!("; your rooms are {}", names.join(", ")) };
+        bail!("say which room with --room, as in: client-cli --room r1{known}");
+    }
+    let mut rooms = Vec::new();
+    for name in &args.rooms {
+        rooms.push(
+            client.join_from(name, Start::Recent(args.history)).await.with_context(|| format!("cannot join {name}"))?,
+        );
+    }
+
+    let is_dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
+    let (screen, lines) = if stdin().is_terminal() && stdout().is_terminal() && !json && !is_dumb {
+        let (terminal, lines) = terminal::open(rooms[0].clone())?;
+        (Screen::Terminal(terminal), lines)
+    } else {
+        (if json { Screen::Json } else { Screen::Plain }, piped::lines())
+    };
+    let (api, waiting) = (client.api().clone(), RefCell::new(Waiting::default()));
+    let transcript = Transcript::new(&screen, rooms.len() > 1);
+    let mut feed = Feed { client, transcript, rooms: &rooms, waiting: args.wait.map(|_| &waiting) };
+    let composer = Composer::new(&api, &screen, &rooms);
+    let stop = program::stop_signal().context("cannot listen for signals")?;
+    let chat = async {
+        feed.catch_up().await?;
+        let all_sent = tokio::select! {
+            all_sent = composer.run(lines) => all_sent,
+            lost = feed.follow(|| false) => lost.map(|()| false)?,
+        };
+        while let Some(event) = tokio::task::unconstrained(feed.client.next()).now_or_never().flatten() {
+            feed.show(event)?;
+        }
+        if let Some(limit) = args.wait {
+            let settled = tokio::time::timeout(limit, feed.follow(|| waiting.borrow().is_over())).await;
+            settled.with_context(|| {
+                format!("the agents were not done after {limit:?}; wait longer with --wait SECONDS")
+            })??;
+        }
+        anyhow::Ok(all_sent && !waiting.borrow().any_failed())
+    };
+    tokio::select! {
+        succeeded = chat => Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+        () = stop => Ok(ExitCode::from(130)),
+    }
+}
+
+/// The rooms' events, on their way to the screen.
+struct Feed<'a> {
+    client: ChatClient,
+    transcript: Transcript<'a>,
+    rooms: &'a [Room],
+    waiting: Option<&'a RefCell<Waiting>>,
+}
+
+impl Feed<'_> {
+    /// Shows every room's recent history.
+    async fn catch_up(&mut self) -> anyhow::Result<()> {
+        let mut behind: Vec<_> = self.rooms.iter().map(Room::id).collect();
+        while !behind.is_empty()
+            && let Some(event) = self.client.next().await
+        {
+            let caught_up = (event.kind == EventKind::CaughtUp).then(|| event.room.clone());
+            self.show(event)?;
+            if let Some(room) = caught_up {
+                behind.retain(|id| *id != room.id());
+                let open_turns = self.client.api().turns(room.id().as_str(), None).await?;
+                self.transcript.welcome(&room.state(), &open_turns);
+            }
+        }
+        Ok(())
+    }
+
+    async fn follow(&mut self, is_done: impl Fn() -> bool) -> anyhow::Result<()> {
+        while !is_done()
+            && let Some(event) = self.client.next().await
+        {
+            self.show(event)?;
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, event: Event) -> anyhow::Result<()> {
+        if let EventKind::Closed(error) = &event.kind
+            && !self.rooms.iter().any(Room::is_open)
+        {
+            bail!("{}: {error}", event.state.room.name);
+        }
+        if let Some(waiting) = self.waiting {
+            waiting.borrow_mut().observe(&event);
+        }
+        self.transcript.show(event);
+        Ok(())
+    }
+}

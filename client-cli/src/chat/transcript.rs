@@ -1,0 +1,181 @@
+//! What a person reads of a room's events.
+
+use super::activity::Activity;
+use super::screen::{Screen, Style};
+use pergola_sdk::rules::routing::addresses;
+use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
+use pergola_sdk::wire::{ServerFrame, Turn, TurnState};
+use pergola_sdk::{Event, EventKind, RoomState};
+use serde_json::json;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use time::{Date, OffsetDateTime, UtcOffset};
+
+/// How many messages back a thread reply can name its root by number.
+const REMEMBERED_NUMBERS: usize = 2000;
+
+pub struct Transcript<'a> {
+    screen: &'a Screen,
+    names_rooms: bool,
+    activity: Activity,
+    /// Each room that has caught up, as last shown.
+    live: HashMap<RoomId, Arc<RoomState>>,
+    numbers: VecDeque<(MessageId, Seq)>,
+    day: Date,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn new(screen: &'a Screen, names_rooms: bool) -> Self {
+        let day = local(OffsetDateTime::now_utc().unix_timestamp()).date();
+        Self { screen, names_rooms, activity: Activity::default(), live: HashMap::new(), numbers: VecDeque::new(), day }
+    }
+
+    /// Marks the end of a room's history, and takes up the answers that are in progress there.
+    pub fn welcome(&mut self, state: &Arc<RoomState>, open_turns: &[Turn]) {
+        self.live.insert(state.room.id.clone(), state.clone());
+        if !self.screen.is_interactive() {
+            return;
+        }
+        let (me, agents) =
+            (state.me().map_or("", |me| &me.display_name), state.participants.iter().filter(|m| m.is_agent()));
+        let agents: Vec<_> = agents
+            .map(|agent| format!("@{}{}", agent.display_name, if agent.online { "" } else { " (offline)" }))
+            .collect();
+        let agents =
+            if agents.is_empty() { "none yet; start one with agent-cli".to_owned() } else { agents.join(", ") };
+        self.note(state, &format!("You are {me} in {}. Agents: {agents}. /help lists the commands.", state.room.name));
+        open_turns.iter().for_each(|turn| self.activity.turn(turn, state));
+        self.screen.set_activity(&self.activity);
+    }
+
+    pub fn show(&mut self, Event { state, kind, .. }: Event) {
+        let is_live = self.live.contains_key(&state.room.id);
+        match &kind {
+            EventKind::Message(message) if is_live && state.is_mine(message) => {
+                self.message(message, &state);
+                self.advise(message, &state);
+            }
+            EventKind::Message(message) => self.message(message, &state),
+            EventKind::Turn(turn) => self.turn(turn, &state),
+            EventKind::Changed => self.changes(&state),
+            EventKind::Connected(welcome) if welcome.log_replaced => {
+                self.screen.warn("the server's log was replaced, perhaps from a backup; showing its latest messages");
+            }
+            EventKind::Connected(_) if is_live => self.note(&state, "Connected again."),
+            EventKind::Disconnected(cause) => self.screen.warn(&format!("{}: {cause}; reconnecting", state.room.name)),
+            EventKind::Closed(error) => self.screen.warn(&format!("{}: {error}", state.room.name)),
+            // The message's own metadata says the same, and reaches a script that exits on the acknowledgement.
+            EventKind::Warning(problem) if problem.code != ErrorCode::UnknownMention => {
+                self.screen.warn(&problem.detail)
+            }
+            _ => {}
+        }
+        if self.activity.observe(&kind, &state) {
+            self.screen.set_activity(&self.activity);
+        }
+        self.screen.frame(match kind {
+            EventKind::Message(message) => json!(ServerFrame::Message(message)),
+            EventKind::Stream(piece) => json!(ServerFrame::Stream(piece)),
+            EventKind::Turn(turn) => json!(ServerFrame::Turn(turn)),
+            EventKind::Connected(welcome) => json!(ServerFrame::Welcome(welcome)),
+            EventKind::Presence(presence) => json!(ServerFrame::PresenceUpdate(presence)),
+            EventKind::Warning(problem) => json!(ServerFrame::Error(problem)),
+            _ => return,
+        });
+    }
+
+    fn message(&mut self, message: &Message, state: &RoomState) {
+        let time = local(message.created_at.unix_seconds());
+        if std::mem::replace(&mut self.day, time.date()) != time.date() {
+            self.screen.print(&[(Style::Faint, &format!("-- {} --", time.date()))]);
+        }
+        if self.numbers.len() == REMEMBERED_NUMBERS {
+            self.numbers.pop_front();
+        }
+        self.numbers.push_back((message.id.clone(), message.seq));
+        let thread =
+            message.root_message_id.as_ref().map(|root| match self.numbers.iter().rfind(|(id, _)| id == root) {
+                Some((_, seq)) => format!("(in #{seq}) "),
+                None => "(in a thread) ".to_owned(),
+            });
+        let (hour, minute, thread) = (time.hour(), time.minute(), thread.unwrap_or_default());
+        let margin = format!("{hour:02}:{minute:02} {}#{} {thread}", self.room_label(state), message.seq);
+        let style = match &message.participant_id {
+            None => Style::Warning,
+            Some(_) if message.metadata.is_set(Metadata::NONCE) => Style::Agent,
+            Some(_) => Style::Person,
+        };
+        let hint = if message.metadata.notice_kind() == Some(NoticeKind::ChainLimit) { " (/continue)" } else { "" };
+        // Further lines are indented, so that nobody can write one that looks like another's message.
+        let text = format!(": {}", state.with_names(message.content.trim_end()).replace('\n', "\n    "));
+        self.screen.print(&[
+            (Style::Faint, &margin),
+            (style, &message.sender_name),
+            (Style::Plain, &text),
+            (Style::Faint, hint),
+        ]);
+    }
+
+    /// Tells the sender why an answer is not going to come, or not yet.
+    fn advise(&self, message: &Message, state: &RoomState) {
+        if let Some(name) = message.metadata.text(Metadata::UNKNOWN_MENTION) {
+            self.screen.warn(&format!("There is no {name} in this room; /who lists its members."));
+        }
+        let mentions = message.metadata.mentions();
+        for agent in state
+            .participants
+            .iter()
+            .filter(|member| member.is_agent() && !member.online && addresses(&mentions, member))
+        {
+            self.note(state, &format!("{} is offline, and will get this when it is back.", agent.display_name));
+        }
+    }
+
+    fn turn(&self, turn: &Turn, state: &RoomState) {
+        let name = state.member(&turn.participant_id).map_or("An agent", |agent| &agent.display_name);
+        let line = format!("{name}, on #{}: {}", turn.seq, describe_turn(turn).unwrap_or_default());
+        match turn.state {
+            Some(ending) if ending.can_retry() => {
+                self.screen.print(&[
+                    (Style::Warning, &format!("! {}{line}", self.room_label(state))),
+                    (Style::Faint, " (/retry)"),
+                ]);
+            }
+            Some(TurnState::Silent) => self.note(state, &line),
+            _ => {}
+        }
+    }
+
+    fn changes(&mut self, new: &Arc<RoomState>) {
+        let Some(old) = self.live.get_mut(&new.room.id).map(|old| std::mem::replace(old, new.clone())) else { return };
+        for (from, to, verb) in [(new, &old, "joined"), (&old, new, "left")] {
+            for member in from.participants.iter().filter(|member| to.member(&member.id).is_none()) {
+                self.note(new, &format!("{} {verb}.", member.display_name));
+            }
+        }
+    }
+
+    fn note(&self, state: &RoomState, text: &str) {
+        self.screen.print(&[(Style::Faint, &format!("* {}{text}", self.room_label(state)))]);
+    }
+
+    fn room_label(&self, state: &RoomState) -> String {
+        if self.names_rooms { format!("[{}] ", state.room.name) } else { String::new() }
+    }
+}
+
+/// How far a turn has come, on one line.
+pub fn describe_turn(turn: &Turn) -> Option<String> {
+    let state = match turn.state? {
+        TurnState::Done => return Some(turn.reply_seq.map_or("done".to_owned(), |seq| format!("answered in #{seq}"))),
+        TurnState::Silent => "chose to say nothing",
+        TurnState::TimedOut => "timed out",
+        other => other.as_str(),
+    };
+    Some(turn.detail.as_ref().map_or(state.to_owned(), |detail| format!("{state}: {}", detail.replace('\n', " "))))
+}
+
+fn local(unix_seconds: i64) -> OffsetDateTime {
+    let time = OffsetDateTime::from_unix_timestamp(unix_seconds).unwrap_or(OffsetDateTime::UNIX_EPOCH);
+    time.checked_to_offset(UtcOffset::local_offset_at(time).unwrap_or(UtcOffset::UTC)).unwrap_or(time)
+}

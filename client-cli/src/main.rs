@@ -1,0 +1,54 @@
+//! `client-cli`: chat in Pergola rooms from a terminal, and administer them from scripts.
+
+mod admin;
+mod chat;
+mod login;
+mod output;
+mod sign_ins;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Chat in Pergola rooms, and administer them.
+///
+/// On the server's computer it needs no sign-in, and acts as the owner:
+///
+///     client-cli --room r1
+///     echo "@openai hello" | client-cli --room r1 --wait
+#[derive(Parser)]
+#[command(name = "client-cli", version, verbatim_doc_comment)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    chat: chat::Args,
+    #[command(flatten)]
+    identity: sign_ins::Identity,
+    /// Print JSON, one value a line
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Sign in and save the sign-in; with a set-up or invitation link, create the account first
+    Login(login::Args),
+    /// Forget a saved sign-in
+    Logout,
+    #[command(flatten)]
+    Admin(admin::Command),
+}
+
+fn main() -> ExitCode {
+    pergola_sdk::program::main("client-cli", async || {
+        let Cli { command, chat, identity, json } = Cli::parse();
+        let report = match command {
+            None => return chat::run(chat, &identity, json).await,
+            Some(Command::Login(args)) => login::login(args, &identity).await?,
+            Some(Command::Logout) => login::logout(&identity).await?,
+            Some(Command::Admin(command)) => admin::run(command, identity.connect().await?.api()).await?,
+        };
+        report.print(json);
+        Ok(ExitCode::SUCCESS)
+    })
+}

@@ -1,0 +1,22 @@
+//! A model that can call a Rust function. It reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`.
+//! With `pergola` running: `cargo run -p pergola-examples --example tools`
+
+use pergola_sdk::{Agent, ChatClient, Tool, engine::OpenAi};
+use serde_json::json;
+
+#[derive(serde::Deserialize)]
+struct Factors {
+    a: i64,
+    b: i64,
+}
+
+#[tokio::main]
+async fn main() -> pergola_sdk::Result<()> {
+    let integer = json!({"type": "integer"});
+    let schema = json!({"type": "object", "properties": {"a": integer, "b": integer}, "required": ["a", "b"]});
+    let multiply = Tool::new("multiply", "Multiplies two integers exactly", schema, |Factors { a, b }| async move {
+        a.checked_mul(b).map(|product| product.to_string()).ok_or("the product is too large")
+    });
+    let client = ChatClient::builder().agent("Calculator").connect().await?;
+    Agent::new(OpenAi::builder().build()?).tool(multiply).run(client, ["r1"]).await
+}

@@ -1,0 +1,60 @@
+//! The chain limit: agents may wake each other only so many times before a person has a say.
+
+use crate::policy::is_task;
+use pergola_wire::{Message, Metadata, Seq};
+use serde::{Deserialize, Serialize};
+
+/// The run of agent-to-agent messages at the end of a room's log.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Chain {
+    /// Messages that woke another agent since a person last acted. While paused, those that are held.
+    wakes: u32,
+    held_from: Option<Seq>,
+}
+
+impl Chain {
+    /// The first entry that agents are not given yet.
+    pub fn held_from(&self) -> Option<Seq> {
+        self.held_from
+    }
+
+    /// The last entry that agents may be given, in a log that ends at `last`.
+    pub fn visible_to_agents(&self, last: Seq) -> Seq {
+        self.held_from.map_or(last, Seq::previous)
+    }
+
+    /// Counts an agent's message that wakes another. Returns true if it starts a pause, which needs a notice.
+    pub fn agent_wakes_agent(&mut self, seq: Seq, limit: u32) -> bool {
+        let pauses = self.held_from.is_none() && limit > 0 && self.wakes >= limit;
+        if pauses {
+            *self = Self { wakes: 0, held_from: Some(seq) };
+        }
+        self.wakes = self.wakes.saturating_add(1);
+        pauses
+    }
+
+    /// Ends the chain. Returns the first held entry, from which all is released as context.
+    pub fn person_speaks(&mut self) -> Option<Seq> {
+        std::mem::take(self).held_from
+    }
+
+    /// Lets the chain go on. Returns the first held entry; what was held counts toward the next pause.
+    pub fn resume(&mut self) -> Option<Seq> {
+        self.held_from.take()
+    }
+}
+
+/// Makes a message that was released as context unable to wake an `anygarden.v1` agent, which knows no such mark
+/// and finds its name and task prefixes in the text by itself.
+pub fn defuse(message: &mut Message, context_window_enabled: bool) {
+    const WORD_JOINER: char = '\u{2060}';
+    message.metadata.remove(Metadata::MENTIONS);
+    if context_window_enabled {
+        message.metadata.insert(Metadata::INGEST_ONLY, true);
+    }
+    message.content = message.content.replace('@', &format!("@{WORD_JOINER}"));
+    if is_task(&message.content) {
+        message.content.insert(0, WORD_JOINER);
+    }
+}

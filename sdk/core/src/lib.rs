@@ -1,0 +1,19 @@
+//! The rules of a Pergola room, as values in and values out. Nothing here does I/O or reads a clock, so the server,
+//! the SDK and the tests all run the same code.
+//!
+//! - [`mentions`] finds whom a text names.
+//! - [`routing`] is the server's side of who answers: it turns mentions and the room's strategy into metadata.
+//! - [`policy`] is the agent's side: it turns that metadata into RESPOND, INGEST_ONLY or SKIP.
+//! - [`chain`] stops agents that keep waking each other.
+//! - [`turns`] keeps each agent's cursor and open turns.
+//! - [`resume`] keeps a reader's place in the log.
+//! - [`access`] says what a role may do, and [`names`] what a name may be.
+
+pub mod access;
+pub mod chain;
+pub mod mentions;
+pub mod names;
+pub mod policy;
+pub mod resume;
+pub mod routing;
+pub mod turns;

@@ -1,0 +1,179 @@
+//! The one scanner that finds whom a text names.
+//!
+//! `@name` matches the longest name in the roster, in any case. A name may hold spaces and any script, and may touch
+//! CJK text on either side. Addresses, URLs and Markdown code name nobody. Time is linear in the text.
+
+use crate::names::{self, EVERYONE, fold, fold_char};
+use pergola_wire::{ParticipantId, RoomId};
+use pulldown_cmark::{Event, Parser, Tag};
+use std::ops::Range;
+use unicode_normalization::char::is_combining_mark;
+
+const MAX_ID_BYTES: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target<'a> {
+    /// A name, spelt as in the roster.
+    Name(&'a str),
+    /// `<@user:ID>`.
+    Participant(ParticipantId),
+    /// `<#room:ID>`.
+    Room(RoomId),
+    Everyone,
+    /// A name that opens the text and is not in the roster. Anywhere else it would be plain text.
+    Unknown(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found<'a> {
+    pub target: Target<'a>,
+    /// The bytes of the text that it covers.
+    pub span: Range<usize>,
+}
+
+/// Every mention in `text`, in order.
+pub fn scan<'a>(text: &'a str, roster: impl IntoIterator<Item = &'a str>) -> Vec<Found<'a>> {
+    if !text.contains('@') && !text.contains("<#") {
+        return Vec::new();
+    }
+    let roster = Roster::new(roster);
+    let opening = text.len() - text.trim_start().len();
+    let mut code = code_spans(text).into_iter().peekable();
+    let (mut found, mut at) = (Vec::new(), 0);
+    while let Some(next) = text[at..].chars().next() {
+        if let Some(span) = code.next_if(|span| span.start <= at) {
+            at = at.max(span.end);
+            continue;
+        }
+        let (before, rest) = text.split_at(at);
+        let mention = match next {
+            '<' => token(rest),
+            '@' if can_precede(before) => roster.longest(rest).or_else(|| unknown(rest).filter(|_| at == opening)),
+            _ => None,
+        };
+        match mention {
+            Some((target, len)) => {
+                found.push(Found { target, span: at..at + len });
+                at += len;
+            }
+            None => at += url_len(before, rest).unwrap_or(next.len_utf8()),
+        }
+    }
+    found
+}
+
+/// `text` with each `<@user:ID>` written as `@name`, for people and models to read.
+pub fn with_names<'a>(text: &str, name_of: impl Fn(&ParticipantId) -> Option<&'a str>) -> String {
+    let (mut readable, mut copied) = (String::with_capacity(text.len()), 0);
+    for Found { target, span } in scan(text, []) {
+        if let Target::Participant(id) = target
+            && let Some(name) = name_of(&id)
+        {
+            readable.extend([&text[copied..span.start], "@", name]);
+            copied = span.end;
+        }
+    }
+    readable + &text[copied..]
+}
+
+/// Folded names in sorted order, so that those with a given prefix are found by bisection.
+struct Roster<'a>(Vec<(String, Target<'a>)>);
+
+impl<'a> Roster<'a> {
+    fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names = names.into_iter().filter(|name| !name.is_empty());
+        let mut entries: Vec<_> = names.map(|name| (fold(name), Target::Name(name))).collect();
+        entries.push((EVERYONE.to_owned(), Target::Everyone));
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Self(entries)
+    }
+
+    /// The longest name that follows the `@` at the start of `rest`, and the length of the mention.
+    fn longest(&self, rest: &str) -> Option<(Target<'a>, usize)> {
+        let (mut typed, mut best) = (String::new(), None);
+        for (at, c) in rest.char_indices().skip(1) {
+            typed.extend(fold_char(c));
+            match self.0.get(self.0.partition_point(|(name, _)| *name < typed)) {
+                Some((name, target)) if *name == typed && ends_name(&rest[at + c.len_utf8()..]) => {
+                    best = Some((target.clone(), at + c.len_utf8()));
+                }
+                Some((name, _)) if name.starts_with(&typed) => {}
+                _ => break,
+            }
+        }
+        best
+    }
+}
+
+fn token(rest: &str) -> Option<(Target<'static>, usize)> {
+    let id_after = |prefix: &str| {
+        let tail = rest.strip_prefix(prefix)?;
+        let len = tail.bytes().take(MAX_ID_BYTES + 1).position(|byte| byte == b'>').filter(|len| *len > 0)?;
+        Some((&tail[..len], prefix.len() + len + 1))
+    };
+    let participant = id_after("<@user:").map(|(id, len)| (Target::Participant(id.into()), len));
+    participant.or_else(|| id_after("<#room:").map(|(id, len)| (Target::Room(id.into()), len)))
+}
+
+fn unknown(rest: &str) -> Option<(Target<'_>, usize)> {
+    let word = rest[1..].chars().take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
+    let len: usize = word.take(names::MAX_CHARS).map(char::len_utf8).sum();
+    // `@scope/package` is not meant for anyone.
+    (len > 0 && !rest[1 + len..].starts_with('/')).then(|| (Target::Unknown(&rest[1..=len]), 1 + len))
+}
+
+/// Whether an `@` after this text can start a mention, rather than join an address or be escaped.
+fn can_precede(before: &str) -> bool {
+    let mut previous = before.chars().rev();
+    match previous.next() {
+        Some('\\' | '@') => false,
+        // These end the local part of an address, but `_@name_` is emphasis and `-@name` a list item.
+        Some('_' | '-' | '+') => !previous.next().is_some_and(joins_word),
+        other => !other.is_some_and(joins_word),
+    }
+}
+
+/// Whether a name can end where `after` begins.
+fn ends_name(after: &str) -> bool {
+    let mut following = after.chars();
+    match following.next() {
+        None => true,
+        // `@qa-lead` and `@Coder.example` are longer names, though nobody may have them.
+        Some('-' | '_' | '.') => !following.next().is_some_and(joins_word),
+        // An accent, or the final consonant of a decomposed Hangul syllable, still belongs to the last letter.
+        Some(next) if is_combining_mark(next) || matches!(next, '\u{1160}'..='\u{11ff}') => false,
+        Some(next) => !joins_word(next),
+    }
+}
+
+fn joins_word(c: char) -> bool {
+    c.is_alphanumeric() && !is_unspaced(c)
+}
+
+/// Scripts that attach words or particles without a space: Thai, Lao, Hangul, kana and Han.
+fn is_unspaced(c: char) -> bool {
+    matches!(c,
+        '\u{0e00}'..='\u{0eff}' | '\u{1100}'..='\u{11ff}' | '\u{2e80}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}'
+        | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ffdc}' | '\u{20000}'..='\u{3ffff}')
+}
+
+/// The length of the URL that `rest` starts or, after its scheme, continues.
+fn url_len(before: &str, rest: &str) -> Option<usize> {
+    let starts_word = || !before.ends_with(joins_word);
+    let is_url = (rest.starts_with("://") && before.ends_with(|c: char| c.is_ascii_alphanumeric()))
+        || ((rest.starts_with("www.") || rest.starts_with("mailto:")) && starts_word());
+    let ends =
+        |c: char| c.is_whitespace() || matches!(c, '<' | '>' | '"' | '`') || !(c.is_ascii() || c.is_alphanumeric());
+    is_url.then(|| rest.find(ends).unwrap_or(rest.len()))
+}
+
+fn code_spans(text: &str) -> Vec<Range<usize>> {
+    if !text.contains(['`', '~', '\t']) && !text.contains("    ") {
+        return Vec::new();
+    }
+    let events = Parser::new(text).into_offset_iter();
+    let code = events.filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
+    code.map(|(_, span)| span).collect()
+}

@@ -1,0 +1,158 @@
+//! The server's side of who answers: mentions and the room's strategy, written into a message's metadata so that
+//! every SDK obeys them.
+
+use crate::mentions::{self, Target};
+use crate::names::fold;
+use crate::policy::is_task;
+use pergola_wire::{Mention, Message, Metadata, Participant, ParticipantId, Room, Strategy};
+use std::collections::HashSet;
+
+/// Mentions of ids that are not in the roster cost the sender nothing, so they are capped to keep frames small.
+const MAX_FOREIGN_MENTIONS: usize = 64;
+
+/// The room as a message finds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Scene<'a> {
+    room: &'a Room,
+    roster: &'a [Participant],
+    last_addressed: Option<&'a ParticipantId>,
+    thread: Option<Option<&'a ParticipantId>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Route {
+    pub mentions: Vec<Mention>,
+    /// The agents that are to answer, in roster order.
+    pub wakes: Vec<ParticipantId>,
+    pub ingest_only: bool,
+    /// The name that opens the message, when nobody has it.
+    pub unknown_name: Option<String>,
+}
+
+impl<'a> Scene<'a> {
+    /// `roster` is in order of joining.
+    pub fn new(room: &'a Room, roster: &'a [Participant]) -> Self {
+        Self { room, roster, last_addressed: None, thread: None }
+    }
+
+    /// The agent that a person last spoke with.
+    #[must_use]
+    pub fn after_addressing(self, last_addressed: Option<&'a ParticipantId>) -> Self {
+        Self { last_addressed, ..self }
+    }
+
+    /// Makes the message a thread reply. `last_agent` is the agent that last spoke in that thread.
+    #[must_use]
+    pub fn in_thread(self, last_agent: Option<&'a ParticipantId>) -> Self {
+        Self { thread: Some(last_agent), ..self }
+    }
+
+    pub fn route(&self, sender: &Participant, content: &str) -> Route {
+        let agents: Vec<_> = self.roster.iter().filter(|member| member.is_agent() && member.id != sender.id).collect();
+        let mut route = self.written_mentions(content, &agents);
+        let addressed = route.mentions.iter().any(|mention| !matches!(mention, Mention::Room { .. }));
+        let mut to_all = self.thread.is_none() && is_task(content);
+        let mut to_nobody = false;
+        if !addressed && !to_all && !sender.is_agent() {
+            match self.audience(&agents) {
+                Audience::All => to_all = true,
+                Audience::One(id, via) => route.mentions.push(chosen(id, via)),
+                Audience::Nobody => to_nobody = true,
+            }
+        }
+        let woken = agents.iter().filter(|agent| to_all || addresses(&route.mentions, agent));
+        route.wakes = woken.map(|agent| agent.id.clone()).collect();
+        let all_answer = to_all || (!agents.is_empty() && route.wakes.len() == agents.len());
+        // Without the stamp, an SDK would take a person's unaddressed message as one for everybody.
+        route.ingest_only = to_nobody || (self.room.context_window_enabled && !all_answer);
+        route
+    }
+
+    fn written_mentions(&self, content: &str, agents: &[&Participant]) -> Route {
+        let mut route = Route::default();
+        let (mut foreign, mut everyone) = (0, false);
+        let mut admit_foreign = || {
+            foreign += 1;
+            foreign <= MAX_FOREIGN_MENTIONS
+        };
+        for found in mentions::scan(content, self.roster.iter().map(|member| member.display_name.as_str())) {
+            match found.target {
+                Target::Name(name) => route.mentions.push(Mention::Name { name: name.to_owned() }),
+                Target::Unknown(name) => {
+                    route.unknown_name = Some(name.to_owned());
+                    route.mentions.push(Mention::Name { name: name.to_owned() });
+                }
+                Target::Participant(id) if self.roster.iter().any(|member| member.id == id) || admit_foreign() => {
+                    route.mentions.push(Mention::User { id, via: None });
+                }
+                Target::Room(id) if admit_foreign() => route.mentions.push(Mention::Room { id }),
+                Target::Everyone => everyone = true,
+                Target::Participant(_) | Target::Room(_) => {}
+            }
+        }
+        let mut seen = HashSet::new();
+        route.mentions.retain(|mention| seen.insert(mention.clone()));
+        if everyone {
+            route.mentions.extend(agents.iter().map(|agent| chosen(&agent.id, "everyone")));
+        }
+        route
+    }
+
+    /// Who answers a person's message that addresses nobody.
+    fn audience(&self, agents: &[&'a Participant]) -> Audience<'a> {
+        let present = |id: Option<&ParticipantId>| agents.iter().find(|agent| Some(&agent.id) == id);
+        let one = |agent: Option<&&'a Participant>, via| agent.map_or(Audience::Nobody, |a| Audience::One(&a.id, via));
+        match (self.thread, self.room.speaker_strategy, agents) {
+            (Some(last_agent), _, _) => one(present(last_agent), "thread"),
+            (None, Strategy::ListenOnly, _) => Audience::Nobody,
+            (None, Strategy::FirstResponder, _) => {
+                let representative = agents.iter().find(|agent| agent.agent_id == self.room.representative_agent_id);
+                one(present(self.last_addressed).or(representative).or(agents.first()), "first_responder")
+            }
+            (None, _, [sole]) => one(Some(sole), "sole_agent"),
+            (None, _, _) => Audience::All,
+        }
+    }
+}
+
+enum Audience<'a> {
+    All,
+    One(&'a ParticipantId, &'static str),
+    Nobody,
+}
+
+fn chosen(id: &ParticipantId, via: &str) -> Mention {
+    Mention::User { id: id.clone(), via: Some(via.to_owned()) }
+}
+
+/// Whether a message with these mentions is addressed to `member`.
+pub fn addresses(mentions: &[Mention], member: &Participant) -> bool {
+    mentions.iter().any(|mention| match mention {
+        Mention::User { id, .. } => *id == member.id,
+        Mention::Name { name } => fold(name) == fold(&member.display_name),
+        _ => false,
+    })
+}
+
+impl Route {
+    /// Replaces whatever the sender put under the server's keys with this route.
+    pub fn stamp(&self, message: &mut Message, sender: &Participant) {
+        let metadata = &mut message.metadata;
+        // Anygarden's SDK knows its own echo by its nonce, so an agent's is kept.
+        let nonce = metadata.text(Metadata::NONCE).filter(|nonce| !nonce.is_empty()).map(str::to_owned);
+        metadata.remove_guarded();
+        if sender.is_agent() {
+            metadata.insert(Metadata::NONCE, nonce.unwrap_or_else(|| message.id.to_string()));
+        }
+        if !self.mentions.is_empty() {
+            metadata.set_mentions(&self.mentions);
+        }
+        if self.ingest_only {
+            metadata.insert(Metadata::INGEST_ONLY, true);
+        }
+        if let Some(name) = &self.unknown_name {
+            metadata.insert(Metadata::UNKNOWN_MENTION, name.as_str());
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The agent loop.
+//!
+//! Each room has a [`session`], which reads, decides and reports without ever waiting for the engine. It runs one
+//! [`turn`] at a time, on a [`prompt`] made from the room's [`history`].
+
+mod history;
+mod prompt;
+mod session;
+mod streaming;
+mod turn;
+
+use crate::{Api, ChatClient, Engine, Error, Result, Tool, http};
+use pergola_wire::{CloseReason, Resume, RoomId, build};
+use session::Session;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::{sync::mpsc, task::JoinSet};
+
+/// Answers what is meant for it, once, in every room that it is a member of.
+#[must_use]
+pub struct Agent {
+    engine: Box<dyn Engine>,
+    system_prompt: String,
+    tools: Vec<Tool>,
+    turn_timeout: Duration,
+    history_budget: usize,
+    max_age: Option<Duration>,
+}
+
+/// What an agent's sessions share.
+struct Shared {
+    agent: Agent,
+    api: Api,
+    /// Rooms that the agent turns out to be a member of.
+    discovered: mpsc::UnboundedSender<RoomId>,
+}
+
+impl Agent {
+    pub const DEFAULT_TURN_TIMEOUT: Duration = Duration::from_secs(300);
+    pub const DEFAULT_HISTORY_BUDGET: usize = 24 * 1024;
+
+    pub fn new(engine: impl Engine) -> Self {
+        Self {
+            engine: Box::new(engine),
+            system_prompt: String::new(),
+            tools: Vec::new(),
+            turn_timeout: Self::DEFAULT_TURN_TIMEOUT,
+            history_budget: Self::DEFAULT_HISTORY_BUDGET,
+            max_age: pergola_core::policy::View::default().max_age,
+        }
+    }
+
+    /// The persona. A short description of the room follows it.
+    pub fn system_prompt(self, prompt: impl Into<String>) -> Self {
+        Self { system_prompt: prompt.into(), ..self }
+    }
+
+    pub fn tool(mut self, tool: Tool) -> Self {
+        self.tools.push(tool);
+        self
+    }
+
+    /// How long one answer may take, tools and retries included.
+    pub fn turn_timeout(self, turn_timeout: Duration) -> Self {
+        Self { turn_timeout, ..self }
+    }
+
+    /// How many bytes of a room's earlier messages the engine is given.
+    pub fn history_budget(self, history_budget: usize) -> Self {
+        Self { history_budget, ..self }
+    }
+
+    /// A question that has waited longer is reported as missed, not answered. `None` answers at any age; the
+    /// default is an hour.
+    pub fn max_age(self, max_age: Option<Duration>) -> Self {
+        Self { max_age, ..self }
+    }
+
+    /// Joins `rooms` and the agent's other rooms, and serves them until its access is gone. Drop the future to stop;
+    /// a turn that was cut short is taken up again at the next start.
+    pub async fn run(self, client: ChatClient, rooms: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        let name = &client.me().display_name;
+        if client.me().kind != pergola_wire::Kind::Agent {
+            return Err(Error::Setup(format!("{name} is a person; use an agent's token, or an agent's name")));
+        }
+        for room in rooms.into_iter().map(|room| room.as_ref().to_owned()).collect::<Vec<_>>() {
+            client.locate(&room).await?;
+        }
+        let (discovered, mut to_join) = mpsc::unbounded_channel();
+        let memberships = client.api().rooms().await?;
+        if memberships.is_empty() {
+            return Err(Error::Setup(format!("{name} is in no room; name one to join, or have an admin add it")));
+        }
+        memberships.into_iter().for_each(|room| drop(discovered.send(room.id)));
+
+        let shared = Arc::new(Shared { agent: self, api: client.api().clone(), discovered });
+        let (client, mut joined, mut sessions) = (Arc::new(client), HashSet::new(), JoinSet::new());
+        loop {
+            tokio::select! {
+                biased;
+                Some(room) = to_join.recv() => if joined.insert(room.clone()) {
+                    let serving = serve(shared.clone(), client.clone(), room.clone());
+                    sessions.spawn(async move { (room, serving.await) });
+                },
+                Some(ended) = sessions.join_next() => {
+                    let (room, error) = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()));
+                    joined.remove(&room);
+                    if sessions.is_empty() || matches!(error, Error::Closed(CloseReason::Revoked | CloseReason::Superseded)) {
+                        return Err(error);
+                    }
+                    tracing::warn!("left a room: {error}");
+                }
+            }
+        }
+    }
+}
+
+/// Serves one room, and returns why it cannot go on.
+async fn serve(shared: Arc<Shared>, client: Arc<ChatClient>, room: RoomId) -> Error {
+    match patiently(|| client.open(room.as_str(), build!(Resume { unreported: true }))).await {
+        Ok(events) => Session::new(shared, events.room().clone()).run(events).await,
+        Err(error) => error,
+    }
+}
+
+/// Repeats a call to the server for as long as its failures are ones that pass.
+async fn patiently<T, Call: Future<Output = Result<T>>>(mut call: impl FnMut() -> Call) -> Result<T> {
+    const LONGEST_WAIT: Duration = Duration::from_secs(5);
+    let mut waits = http::backoff(Duration::from_millis(100), LONGEST_WAIT);
+    loop {
+        match call().await {
+            Err(error) if error.is_transient() => tokio::time::sleep(waits.next().unwrap_or(LONGEST_WAIT)).await,
+            outcome => return outcome,
+        }
+    }
+}

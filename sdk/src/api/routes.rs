@@ -1,0 +1,154 @@
+//! One method for each route. A room or an agent is given by id or by name.
+
+use super::Api;
+use crate::{Error, Result};
+use pergola_wire::rest::*;
+use pergola_wire::{AccountId, InviteId, Message, Outgoing, Participant, ParticipantId, Role, Room, Seq, Turn, build};
+use reqwest::Method;
+use serde::{Serialize, de::DeserializeOwned};
+
+impl Api {
+    pub async fn register(&self, form: &Registration) -> Result<SignIn> {
+        self.send(Method::POST, &["auth", "register"], form).await
+    }
+
+    pub async fn login(&self, email: &str, password: Secret) -> Result<SignIn> {
+        self.send(Method::POST, &["auth", "login"], &build!(Login { email: email.to_owned(), password })).await
+    }
+
+    pub async fn me(&self) -> Result<Account> {
+        self.get(&["auth", "me"], &()).await
+    }
+
+    pub async fn create_invite(&self, new: &NewInvite) -> Result<Invite> {
+        self.send(Method::POST, &["invites"], new).await
+    }
+
+    pub async fn invites(&self) -> Result<Vec<Invite>> {
+        self.get(&["invites"], &()).await
+    }
+
+    pub async fn revoke_invite(&self, id: &InviteId) -> Result<()> {
+        self.delete(&["invites", id.as_str()]).await
+    }
+
+    pub async fn rooms(&self) -> Result<Vec<Room>> {
+        self.get(&["rooms"], &()).await
+    }
+
+    pub async fn room(&self, room: &str) -> Result<RoomDetail> {
+        self.get(&["rooms", room], &()).await
+    }
+
+    pub async fn create_room(&self, new: &NewRoom) -> Result<Room> {
+        self.send(Method::POST, &["rooms"], new).await
+    }
+
+    pub async fn update_room(&self, room: &str, patch: &RoomPatch) -> Result<Room> {
+        self.send(Method::PATCH, &["rooms", room], patch).await
+    }
+
+    /// Chooses the room's default agent.
+    pub async fn set_representative(&self, room: &str, agent_id: Option<AccountId>) -> Result<Representative> {
+        self.send(Method::PUT, &["rooms", room, "representative"], &build!(NewRepresentative { agent_id })).await
+    }
+
+    pub async fn delete_room(&self, room: &str) -> Result<()> {
+        self.delete(&["rooms", room]).await
+    }
+
+    pub async fn add_member(&self, room: &str, new: &NewParticipant) -> Result<Participant> {
+        self.send(Method::POST, &["rooms", room, "participants"], new).await
+    }
+
+    pub async fn set_role(&self, room: &str, member: &ParticipantId, role: Role) -> Result<Participant> {
+        self.send(Method::PATCH, &["rooms", room, "participants", member.as_str()], &build!(ParticipantPatch { role }))
+            .await
+    }
+
+    pub async fn remove_member(&self, room: &str, member: &ParticipantId) -> Result<()> {
+        self.delete(&["rooms", room, "participants", member.as_str()]).await
+    }
+
+    pub async fn agents(&self) -> Result<Vec<Agent>> {
+        self.get(&["agents"], &()).await
+    }
+
+    pub async fn agent(&self, agent: &str) -> Result<Agent> {
+        self.get(&["agents", agent], &()).await
+    }
+
+    /// The result holds the agent's token, which cannot be read again.
+    pub async fn create_agent(&self, new: &NewAgent) -> Result<Agent> {
+        self.send(Method::POST, &["agents"], new).await
+    }
+
+    pub async fn update_agent(&self, agent: &str, patch: &AgentPatch) -> Result<Agent> {
+        self.send(Method::PUT, &["agents", agent], patch).await
+    }
+
+    pub async fn delete_agent(&self, agent: &str) -> Result<()> {
+        self.delete(&["agents", agent]).await
+    }
+
+    pub async fn issue_token(&self, agent: &str, new: &NewToken) -> Result<Secret> {
+        let agent: Agent = self.send(Method::POST, &["agents", agent, "token"], new).await?;
+        agent.token.ok_or_else(|| Error::Unreachable("the server's answer has no token; check its version".into()))
+    }
+
+    pub async fn revoke_tokens(&self, agent: &str) -> Result<()> {
+        self.delete(&["agents", agent, "token"]).await
+    }
+
+    pub async fn history(&self, room: &str, query: &HistoryQuery) -> Result<Vec<Message>> {
+        self.get(&["rooms", room, "messages"], query).await
+    }
+
+    /// Posts without a socket. With a `client_id`, the call is safe to repeat.
+    pub async fn post(&self, room: &str, message: impl Into<Outgoing>) -> Result<Message> {
+        self.send(Method::POST, &["rooms", room, "messages"], &message.into()).await
+    }
+
+    pub async fn search(&self, text: &str) -> Result<Vec<Message>> {
+        self.get(&["search"], &build!(SearchQuery { q: text.to_owned() })).await
+    }
+
+    /// What each agent did with one message or, with `None`, the room's open turns.
+    pub async fn turns(&self, room: &str, seq: Option<Seq>) -> Result<Vec<Turn>> {
+        self.get(&["rooms", room, "turns"], &build!(TurnQuery { seq })).await
+    }
+
+    /// Releases what the chain limit holds, and returns the notice that says so.
+    pub async fn continue_chain(&self, room: &str) -> Result<Message> {
+        self.call(Method::POST, &["rooms", room, "continue"], |request| request).await
+    }
+
+    pub async fn stop(&self, room: &str, filter: &TurnFilter) -> Result<Vec<Turn>> {
+        self.send(Method::POST, &["rooms", room, "stop"], filter).await
+    }
+
+    pub async fn retry(&self, room: &str, filter: &TurnFilter) -> Result<Vec<Turn>> {
+        self.send(Method::POST, &["rooms", room, "retry"], filter).await
+    }
+
+    pub(crate) async fn memory(&self, room: &str, budget: usize) -> Result<Memory> {
+        self.get(&["rooms", room, "memory"], &build!(MemoryQuery { budget })).await
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &(impl Serialize + Sync)) -> Result<T> {
+        self.call(Method::GET, path, |request| request.query(query)).await
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &[&str],
+        body: &(impl Serialize + Sync),
+    ) -> Result<T> {
+        self.call(method, path, |request| request.json(body)).await
+    }
+
+    async fn delete(&self, path: &[&str]) -> Result<()> {
+        self.call(Method::DELETE, path, |request| request).await
+    }
+}

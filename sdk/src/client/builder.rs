@@ -1,0 +1,86 @@
+use super::ChatClient;
+use crate::local::{self, Home};
+use crate::{Api, Result, text::setting};
+use pergola_wire::rest::Secret;
+use std::time::Duration;
+use tokio::time::Instant;
+
+const DEFAULT_SILENCE_LIMIT: Duration = Duration::from_secs(20);
+/// A server that was started together with its clients needs a moment.
+const LOCAL_START_WAIT: Duration = Duration::from_secs(2);
+const LOCAL_START_POLL: Duration = Duration::from_millis(50);
+
+/// Settings for a [`ChatClient`]. With none, it is the owner of the server on this computer.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct ClientBuilder {
+    server: Option<String>,
+    token: Option<Secret>,
+    agent: Option<String>,
+    engine: Option<String>,
+    home: Option<Home>,
+    silence_limit: Option<Duration>,
+}
+
+impl ClientBuilder {
+    /// Defaults to `PERGOLA_SERVER`, then to the server on this computer.
+    pub fn server(self, url: impl Into<String>) -> Self {
+        Self { server: Some(url.into()), ..self }
+    }
+
+    /// Defaults to `PERGOLA_TOKEN`, then to the owner credential.
+    pub fn token(self, token: impl Into<Secret>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// With no token: be this agent, which the owner credential creates or reuses.
+    pub fn agent(self, name: impl Into<String>) -> Self {
+        Self { agent: Some(name.into()), ..self }
+    }
+
+    /// The engine that the roster shows for an agent that [`Self::agent`] creates.
+    pub fn engine_label(self, engine: impl Into<String>) -> Self {
+        Self { engine: Some(engine.into()), ..self }
+    }
+
+    /// Defaults to [`Home::find`].
+    pub fn home(self, home: Home) -> Self {
+        Self { home: Some(home), ..self }
+    }
+
+    /// How long a link may be silent before it is replaced; it is pinged halfway. Defaults to 20 s.
+    pub fn silence_limit(self, limit: Duration) -> Self {
+        Self { silence_limit: Some(limit), ..self }
+    }
+
+    /// Signs in. No room is joined yet.
+    pub async fn connect(self) -> Result<ChatClient> {
+        let server = setting(self.server.as_deref(), "PERGOLA_SERVER");
+        let token = setting(self.token.as_ref().map(Secret::expose), "PERGOLA_TOKEN").map(Secret::from);
+        let home = self.home.map_or_else(Home::find, Ok)?;
+        let mut api = Api::discover(server.as_deref(), token, home.clone())?;
+        let (owner, mut claim) = (api.is_local_owner().then(|| api.clone()), None);
+        if let Some(owner) = &owner {
+            wait_for(owner).await?;
+            if let Some(name) = &self.agent {
+                let claimed = local::claim_agent(owner, &home, name, self.engine.as_deref()).await?;
+                api = owner.with_token(claimed.token.clone());
+                claim = Some(claimed);
+            }
+        }
+        let silence_limit = self.silence_limit.unwrap_or(DEFAULT_SILENCE_LIMIT);
+        Ok(ChatClient { me: api.me().await?, api, owner, silence_limit, rooms: Default::default(), _claim: claim })
+    }
+}
+
+async fn wait_for(local: &Api) -> Result<()> {
+    let deadline = Instant::now() + LOCAL_START_WAIT;
+    loop {
+        match local.resolve().await {
+            Err(error) if error.is_transient() && Instant::now() < deadline => {
+                tokio::time::sleep(LOCAL_START_POLL).await
+            }
+            outcome => return outcome.map(drop),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+use super::Room;
+use crate::Error;
+use pergola_core::policy::View;
+use pergola_wire::{Message, Participant, ParticipantId, Presence, Problem, RoomId, StreamedText, Timestamp, Turn};
+use pergola_wire::{Typing, Welcome, build};
+use std::sync::Arc;
+
+/// Something that happened in a joined room.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    pub room: Room,
+    /// The room as it was when this happened.
+    pub state: Arc<RoomState>,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// The link is up, for the first time or again. Missed messages follow, and then [`Self::CaughtUp`].
+    Connected(Box<Welcome>),
+    CaughtUp,
+    /// The link is down, for this reason, and is being reopened. Sends wait meanwhile.
+    Disconnected(String),
+    /// The next message of the log, this client's own included.
+    Message(Message),
+    Stream(StreamedText),
+    Turn(Turn),
+    Typing(Typing),
+    Presence(Presence),
+    /// Settings or members changed; the event's `state` has them.
+    Changed,
+    /// This agent was added to another room.
+    AddedTo(RoomId),
+    /// An `error` frame that failed no send.
+    Warning(Problem),
+    /// The room's last event.
+    Closed(Error),
+}
+
+/// A room's settings and members.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RoomState {
+    pub room: pergola_wire::Room,
+    pub participants: Vec<Participant>,
+    /// This client's own membership.
+    pub participant_id: ParticipantId,
+    /// How far the server's clock is ahead of this computer's.
+    clock_offset_micros: i64,
+}
+
+impl RoomState {
+    pub(super) fn new(welcome: &Welcome) -> Self {
+        Self {
+            room: welcome.room.clone(),
+            participants: welcome.participants.clone(),
+            participant_id: welcome.participant_id.clone(),
+            clock_offset_micros: welcome.server_time.unix_micros() - Timestamp::now().unix_micros(),
+        }
+    }
+
+    pub fn member(&self, id: &ParticipantId) -> Option<&Participant> {
+        self.participants.iter().find(|member| member.id == *id)
+    }
+
+    pub fn me(&self) -> Option<&Participant> {
+        self.member(&self.participant_id)
+    }
+
+    pub fn is_mine(&self, message: &Message) -> bool {
+        message.participant_id.as_ref() == Some(&self.participant_id)
+    }
+
+    /// `text` with each `<@user:ID>` written as `@name`.
+    pub fn with_names(&self, text: &str) -> String {
+        pergola_core::mentions::with_names(text, |id| Some(self.member(id)?.display_name.as_str()))
+    }
+
+    /// The time by the server's clock, which is the one that dates messages.
+    pub(crate) fn now(&self) -> Timestamp {
+        Timestamp::from_unix_micros(Timestamp::now().unix_micros() + self.clock_offset_micros)
+    }
+
+    /// What the reply policy needs to know, but for the recent messages.
+    pub(crate) fn view(&self) -> View {
+        let me = self.me().cloned().unwrap_or_default();
+        build!(View {
+            name: me.display_name,
+            participant_ids: vec![self.participant_id.clone()],
+            agent_id: me.agent_id,
+            context_window_opt_out: me.context_window_opt_out,
+            context_window_enabled: self.room.context_window_enabled,
+            speaker_strategy: self.room.speaker_strategy,
+            roster: self.participants.clone(),
+            now: self.now(),
+        })
+    }
+}

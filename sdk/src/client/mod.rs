@@ -1,0 +1,132 @@
+//! [`ChatClient`]: rooms that stay connected.
+//!
+//! Each joined room has a [`link`] task that owns its [`socket`]. A [`Room`] hands it things to send, and it puts
+//! what arrives in a [`mailbox`], which the client reads as [`Event`]s.
+
+mod builder;
+mod event;
+mod link;
+mod mailbox;
+mod room;
+mod socket;
+mod unconfirmed;
+
+pub use builder::ClientBuilder;
+pub use event::{Event, EventKind, RoomState};
+pub(crate) use mailbox::Events;
+pub use room::{Receipt, Room};
+
+use crate::local::{self, AgentClaim};
+use crate::{Api, Error, Result};
+use futures_util::stream::{SelectAll, Stream, StreamExt};
+use pergola_wire::rest::Account;
+use pergola_wire::{Message, Resume, Seq, build};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+/// Where in a room's log a client starts to read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// With the next message.
+    #[default]
+    Live,
+    /// With this many of the latest messages.
+    Recent(u32),
+    /// After this one; `Seq(0)` is the whole log.
+    After(Seq),
+}
+
+/// One account's connection to any number of rooms, and a [`Stream`] of their [`Event`]s.
+///
+/// Messages arrive once and in order. A lost or silent link is reopened, resumed and resent on; only lost access
+/// ends a room, with [`EventKind::Closed`]. The stream ends when no room is joined.
+pub struct ChatClient {
+    api: Api,
+    me: Account,
+    /// On the server's computer: the owner's API, which creates rooms and memberships on joining.
+    owner: Option<Api>,
+    silence_limit: Duration,
+    rooms: SelectAll<Events>,
+    _claim: Option<AgentClaim>,
+}
+
+impl ChatClient {
+    pub fn builder() -> ClientBuilder {
+        ClientBuilder::default()
+    }
+
+    /// The REST API, as this client's account.
+    pub fn api(&self) -> &Api {
+        &self.api
+    }
+
+    pub fn me(&self) -> &Account {
+        &self.me
+    }
+
+    /// Joins a room by id or name, from the next message on. With the owner credential, the room and the
+    /// membership are created if need be.
+    pub async fn join(&mut self, room: &str) -> Result<Room> {
+        self.join_from(room, Start::Live).await
+    }
+
+    /// [`Self::join`], from a place in the log. Joining a room twice returns the first handle.
+    pub async fn join_from(&mut self, room: &str, start: Start) -> Result<Room> {
+        let id = self.locate(room).await?;
+        if let Some(joined) =
+            self.rooms.iter().map(Events::room).find(|room| room.id().as_str() == id && room.is_open())
+        {
+            return Ok(joined.clone());
+        }
+        let resume = match start {
+            Start::Live => Resume::default(),
+            Start::Recent(count) => build!(Resume { recent: Some(count) }),
+            Start::After(seq) => build!(Resume { since_seq: Some(seq) }),
+        };
+        let events = self.open(&id, resume).await?;
+        let room = events.room().clone();
+        self.rooms.push(events);
+        Ok(room)
+    }
+
+    /// Calls `handler` for each message from someone else, one at a time, until it fails or every room has ended.
+    /// The error is then the handler's, or the reason that the last room was lost.
+    pub async fn on_message<F, Handling>(mut self, mut handler: F) -> Result<()>
+    where
+        F: FnMut(Room, Message) -> Handling,
+        Handling: Future<Output = Result<()>>,
+    {
+        let mut outcome = Ok(());
+        while let Some(Event { room, state, kind }) = self.next().await {
+            match kind {
+                EventKind::Message(message) if !state.is_mine(&message) => handler(room, message).await?,
+                EventKind::Closed(error) if error != Error::Left => outcome = Err(error),
+                _ => {}
+            }
+        }
+        outcome
+    }
+
+    /// The id of a room that this account is a member of.
+    pub(crate) async fn locate(&self, room: &str) -> Result<String> {
+        match &self.owner {
+            Some(owner) => local::ensure_member(owner, room, &self.me).await,
+            None => Ok(self.api.room(room).await?.room.id.to_string()),
+        }
+    }
+
+    /// Connects to a room, for a caller that reads its events by itself.
+    pub(crate) fn open(&self, room_id: &str, resume: Resume) -> impl Future<Output = Result<Events>> + use<> {
+        link::open(self.api.clone(), room_id.into(), resume, self.silence_limit)
+    }
+}
+
+impl Stream for ChatClient {
+    type Item = Event;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
+        self.rooms.poll_next_unpin(context)
+    }
+}

@@ -1,0 +1,115 @@
+//! What went wrong with a call: whether to try again, and what to tell the room.
+
+use super::OpenAi;
+use crate::engine::EngineError;
+use crate::text;
+use reqwest::{Response, header::RETRY_AFTER};
+use serde_json::Value;
+use std::time::{Duration, SystemTime};
+
+const ERROR_BODY_BYTES: usize = 64 * 1024;
+const SHOWN_BYTES: usize = 300;
+/// How OpenAI, llama.cpp, vLLM and gateways to other vendors say that the prompt is too long.
+const TOO_LONG: [&str; 6] = [
+    "context_length_exceeded",
+    "exceed_context_size",
+    "maximum context length",
+    "context window",
+    "context size",
+    "prompt is too long",
+];
+
+pub enum Fault {
+    /// The connection failed or broke.
+    Link(String),
+    /// The server reported an error, as a status or in mid-stream.
+    Refused { status: Option<u16>, kind: String, message: String, retry_after: Option<Duration> },
+    /// The server answered, but not with a reply.
+    Unusable(&'static str),
+}
+
+impl Fault {
+    pub async fn from_response(mut response: Response) -> Self {
+        let header = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+        let (status, retry_after, mut body) = (response.status().as_u16(), header.and_then(parse_wait), Vec::new());
+        while let Ok(Some(chunk)) = response.chunk().await
+            && body.len() < ERROR_BODY_BYTES
+        {
+            body.extend_from_slice(&chunk);
+        }
+        // A proxy's HTML page says nothing that its status does not.
+        let plain =
+            || if body.trim_ascii_start().starts_with(b"<") { "".into() } else { String::from_utf8_lossy(&body) };
+        Self::from_body(Some(status), &serde_json::from_slice(&body).unwrap_or_else(|_| plain().into()), retry_after)
+    }
+
+    pub fn from_body(status: Option<u16>, body: &Value, retry_after: Option<Duration>) -> Self {
+        let body = body.get(0).unwrap_or(body);
+        let error = body.get("error").unwrap_or(body);
+        let message =
+            [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str).unwrap_or_default();
+        let kind = [&error["type"], &error["code"]].map(|field| field.as_str().unwrap_or_default()).join(" ");
+        let status = status.or_else(|| error["code"].as_u64()?.try_into().ok());
+        Self::Refused { status, kind, message: message.to_owned(), retry_after }
+    }
+
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Link(_) => true,
+            Self::Refused { kind, .. } if kind.contains("insufficient_quota") || self.is_too_long() => false,
+            Self::Refused { status: Some(status), .. } => matches!(status, 408 | 429 | 500..),
+            Self::Refused { status: None, kind, .. } => kind.contains("server_error") || kind.contains("overloaded"),
+            Self::Unusable(_) => false,
+        }
+    }
+
+    pub fn is_unimplemented(&self) -> bool {
+        matches!(self, Self::Refused { status: Some(501), .. })
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        if let Self::Refused { retry_after, .. } = self { *retry_after } else { None }
+    }
+
+    fn is_too_long(&self) -> bool {
+        let Self::Refused { status, kind, message, .. } = self else { return false };
+        let said = format!("{kind} {message}").to_lowercase();
+        *status == Some(413) || TOO_LONG.iter().any(|phrase| said.contains(phrase))
+    }
+
+    pub fn explain(self, engine: &OpenAi) -> EngineError {
+        let (address, variable) = (engine.address(), &engine.key_variable);
+        EngineError::Failed(match self {
+            _ if self.is_too_long() => return EngineError::PromptTooLong,
+            Self::Link(cause) => {
+                format!("no answer from the model server at {address}: {cause}; check that it is running")
+            }
+            Self::Unusable(why) => why.to_owned(),
+            // The server's own words are left out: they tend to quote the key.
+            Self::Refused { status: Some(401), .. } => {
+                format!("{address} refused the API key (HTTP 401); set {variable} to a valid key and restart the agent")
+            }
+            Self::Refused { status, message, retry_after, .. } => {
+                let message = engine.key.as_ref().map_or(message.clone(), |key| message.replace(key.expose(), "[key]"));
+                let said = text::cut(message.trim(), SHOWN_BYTES);
+                let what = status.map_or("reported an error".to_owned(), |status| format!("answered HTTP {status}"));
+                let fix = match (status, retry_after) {
+                    (_, Some(wait)) => format!("retry in {} s", wait.as_secs()),
+                    (Some(404 | 300..400), _) => {
+                        "check the model's name, and the base URL, which usually ends in /v1".to_owned()
+                    }
+                    (Some(400..=407 | 409..=428), _) => "check the agent's settings".to_owned(),
+                    _ => "retry later".to_owned(),
+                };
+                format!("{address} {what}{}{said}; {fix}", if said.is_empty() { "" } else { ": " })
+            }
+        })
+    }
+}
+
+/// `Retry-After` is a number of seconds or a date.
+fn parse_wait(header: &str) -> Option<Duration> {
+    let seconds = header.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .or_else(|| Some(httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).unwrap_or_default()))
+}

@@ -1,0 +1,39 @@
+//! Write agents and clients for Pergola rooms.
+//!
+//! - [`ChatClient`] joins rooms and keeps them connected: each message arrives once and in order, and each send is
+//!   stored once, whatever happens to the link.
+//! - [`Agent`] runs on a client. It decides what to answer, keeps each room's history and calls an [`Engine`], such
+//!   as [`engine::OpenAi`], with [`Tool`]s.
+//! - [`Api`] is the REST API.
+//!
+//! ```no_run
+//! use pergola_sdk::{Agent, ChatClient, engine::OpenAi};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let client = ChatClient::builder().agent("Planner").connect().await?;
+//! let engine = OpenAi::builder().build()?;
+//! Agent::new(engine).system_prompt("You plan releases.").run(client, ["r1"]).await?;
+//! # Ok(()) }
+//! ```
+
+mod agent;
+mod api;
+mod client;
+pub mod engine;
+mod error;
+mod http;
+pub mod local;
+#[cfg(feature = "program")]
+pub mod program;
+pub mod text;
+mod tool;
+
+pub use agent::Agent;
+pub use api::Api;
+pub use async_trait::async_trait;
+pub use client::{ChatClient, ClientBuilder, Event, EventKind, Receipt, Room, RoomState, Start};
+pub use engine::Engine;
+pub use error::{Error, Result};
+pub use pergola_core as rules;
+pub use pergola_wire as wire;
+pub use tool::Tool;

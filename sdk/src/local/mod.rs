@@ -1,0 +1,99 @@
+//! The user's Pergola folder, through which programs on one computer find each other without copying a token.
+//!
+//! A server leaves its address and an owner credential there. A client sends a credential to that address only after
+//! the server has proved that it knows the owner's, since anything may be listening on the port of a server that died.
+
+mod agent;
+
+pub(crate) use agent::{AgentClaim, claim_agent, ensure_member};
+
+use crate::{Error, Result};
+use aws_lc_rs::hmac;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use pergola_wire::rest::Secret;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const NOTE_FILE: &str = "server.json";
+
+/// `PERGOLA_HOME`, or else `~/.pergola`.
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub url: String,
+    pub credential: Secret,
+}
+
+/// A server's note. Dropping it removes the note, unless another server has since left its own.
+pub struct Announcement {
+    home: Home,
+    note: Note,
+}
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        let chosen = env::var_os("PERGOLA_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = chosen.or_else(|| Some(env::home_dir()?.join(".pergola")));
+        path.map(Self).ok_or_else(|| Error::Setup("this user has no home folder; set PERGOLA_HOME".into()))
+    }
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Replaces a file in this folder atomically. Only this user can read it.
+    pub fn write_private(&self, name: impl AsRef<Path>, content: &[u8]) -> io::Result<()> {
+        let path = self.0.join(name);
+        let mut file = tempfile::NamedTempFile::new_in(create_parent(&path)?)?;
+        file.write_all(content)?;
+        file.persist(path)?;
+        Ok(())
+    }
+
+    /// For a server: tells this user's clients where it is.
+    pub fn announce(&self, url: &str, owner_credential: &Secret) -> io::Result<Announcement> {
+        let note = Note { url: url.to_owned(), credential: owner_credential.clone() };
+        self.write_private(NOTE_FILE, &serde_json::to_vec(&note)?)?;
+        Ok(Announcement { home: self.clone(), note })
+    }
+
+    /// Whether a server has left its note here. It may since have been killed.
+    pub fn has_server(&self) -> bool {
+        self.note().is_some()
+    }
+
+    pub(crate) fn note(&self) -> Option<Note> {
+        serde_json::from_slice(&fs::read(self.0.join(NOTE_FILE)).ok()?).ok()
+    }
+}
+
+impl Drop for Announcement {
+    fn drop(&mut self) {
+        if self.home.note().as_ref() == Some(&self.note) {
+            fs::remove_file(self.home.0.join(NOTE_FILE)).ok();
+        }
+    }
+}
+
+/// The answer to a challenge that only a holder of the owner credential can give.
+pub fn prove(owner_credential: &Secret, challenge: &str) -> String {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, owner_credential.expose().as_bytes());
+    BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&key, challenge.as_bytes()))
+}
+
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let parent = path.parent().unwrap_or(path);
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(parent)?;
+    Ok(parent)
+}

@@ -1,0 +1,73 @@
+//! The start-up that Pergola's own commands share.
+
+use crate::{Error, Result, text};
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use tracing_subscriber::EnvFilter;
+
+/// Loads `.env` from the current folder, starts logging and a runtime, and runs `program`. An error becomes one
+/// line on standard error and exit status 1.
+pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCode, E>) -> ExitCode {
+    let fail = |error: &dyn Display| {
+        writeln!(std::io::stderr(), "{name}: {}", text::printable(&format!("{error:#}"))).ok();
+        ExitCode::FAILURE
+    };
+    // Setting variables is safe only while this is the one thread.
+    if let Err(error) = load_env(Path::new(".env")) {
+        return fail(&error);
+    }
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
+    logger.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(error) => return fail(&error),
+    };
+    let outcome = runtime.block_on(program());
+    // A thread that is reading standard input would never finish.
+    runtime.shutdown_background();
+    outcome.unwrap_or_else(|error| fail(&error))
+}
+
+/// Sets the variables that the environment does not have.
+fn load_env(path: &Path) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let content = text::read_settings(path)?;
+    dotenvy::from_read(content.as_bytes()).map_err(|error| {
+        // The parser's own message quotes the line, which may hold a key.
+        let place = match &error {
+            dotenvy::Error::LineParse(quoted, _) => content.find(quoted.trim()),
+            _ => None,
+        };
+        let line = place.map(|at| format!(" line {}", content[..at].matches('\n').count() + 1)).unwrap_or_default();
+        Error::Setup(format!(".env{line} cannot be read; write NAME=value, with quotes around a value that has spaces"))
+    })
+}
+
+/// Starts listening for Ctrl-C and SIGTERM now, and returns a future that ends at the first.
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Parses a flag's value as a positive number of seconds.
+pub fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds = text.trim().parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= YEAR);
+    seconds.map(std::time::Duration::from_secs_f64).ok_or("give a number of seconds, above 0 and within a year")
+}

@@ -1,0 +1,47 @@
+//! Text on its way in from files, and on its way out to a terminal.
+
+use crate::{Error, Result};
+use pergola_core::names::is_control;
+use std::io::Read;
+use std::path::Path;
+
+const SETTINGS_FILE_BYTES: u64 = 1024 * 1024;
+
+/// Reads a settings file as editors save it: UTF-8, or UTF-16 with a byte-order mark, and any line ending.
+pub fn read_settings(path: &Path) -> Result<String> {
+    let failed = |cause: &dyn std::fmt::Display| Error::Setup(format!("cannot read {}: {cause}", path.display()));
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map_err(|error| failed(&error))?;
+    file.take(SETTINGS_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| failed(&error))?;
+    if bytes.len() as u64 > SETTINGS_FILE_BYTES {
+        return Err(failed(&"it is over 1 MiB; check that it is the right file"));
+    }
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes[..] {
+        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')),
+    };
+    let text = text.ok_or_else(|| failed(&"it is not Unicode text; save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Text that is safe to print. Line breaks stay, a tab becomes spaces, and other control characters show as `�`.
+pub fn printable(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\t', "    ");
+    text.chars().map(|c| if c != '\n' && is_control(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+/// The start of `text`, within `limit` bytes plus a note that says how much was cut.
+pub(crate) fn cut(text: &str, limit: usize) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(limit));
+    if rest.is_empty() { kept.to_owned() } else { format!("{kept} [cut: {} more characters]", rest.chars().count()) }
+}
+
+/// The given value, or else the environment variable's, trimmed. Empty is the same as absent.
+pub(crate) fn setting(given: Option<&str>, variable: &str) -> Option<String> {
+    let value = given.map(str::to_owned).or_else(|| std::env::var(variable).ok())?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}

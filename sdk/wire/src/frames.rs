@@ -1,0 +1,157 @@
+//! The JSON text frames of a room socket. Those marked `pergola.v1` go only to clients that offered it.
+
+use crate::macros::records;
+use crate::{AccountId, Message, MessageId, Outgoing, Participant, ParticipantId, Problem, Report, Room, RoomId};
+use crate::{Seq, Strategy, Timestamp, Turn};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClientFrame {
+    Send(Outgoing),
+    Typing(Typing),
+    /// From agents: a piece of the reply in the making.
+    Stream(StreamedText),
+    /// From agents: a decision, or a change in a turn's state.
+    Report(Report),
+    /// Anygarden's turn events, which are accepted and ignored.
+    Lifecycle,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ServerFrame {
+    /// Always the first frame.
+    Welcome(Box<Welcome>),
+    Message(Message),
+    /// The replay is over. Sent when the socket was opened with `ready=1`.
+    RoomReady(RoomRef),
+    Error(Problem),
+    Typing(Typing),
+    PresenceUpdate(Presence),
+    RoomSettingsChanged(Box<Settings>),
+    RoomMembershipChanged(MembershipChange),
+    RoomDeleted(RoomRef),
+    /// To an agent that was added to another room.
+    JoinRoom(JoinRoom),
+    /// `pergola.v1`, to people.
+    Stream(StreamedText),
+    /// `pergola.v1`: every turn to people; to an agent, its own turn when a person stopped or retried it.
+    Turn(Turn),
+    /// `pergola.v1`: the sender's oldest unconfirmed `report` is stored.
+    Reported,
+    /// `pergola.v1`: an agent's own message is stored, but the chain limit holds its echo.
+    Held(Message),
+    #[serde(other)]
+    Unknown,
+}
+
+records! {
+    /// The query string of a room socket.
+    #[serde(default)]
+    pub struct Resume {
+        /// Replay the entries after this one; 0 replays all. Absent means live only.
+        pub since_seq: Option<Seq>,
+        /// The `epoch` of the `welcome` under which `since_seq` was reached.
+        pub epoch: Option<String>,
+        /// The id of the entry at `since_seq`, which tells a restored backup from the log that was read.
+        pub since_id: Option<MessageId>,
+        /// Without a valid `since_seq`, replay this many of the latest entries.
+        pub recent: Option<u32>,
+        /// Without a valid `since_seq`, replay what this agent has not yet reported on.
+        pub unreported: bool,
+    }
+
+    #[serde(default)]
+    pub struct Welcome {
+        pub participant_id: ParticipantId,
+        pub agent_id: Option<AccountId>,
+        /// An agent's other rooms in which it has no socket.
+        pub pending_rooms: Vec<RoomId>,
+        pub context_window_opt_out: bool,
+        pub ephemeral: bool,
+        pub speaker_strategy: Strategy,
+        pub participants: Vec<Participant>,
+        pub room: Room,
+        /// Names the database.
+        pub epoch: String,
+        /// Where the log begins.
+        pub first_seq: Seq,
+        /// The last entry that this member can be given now.
+        pub last_seq: Seq,
+        /// The entries that follow come after this one.
+        pub since_seq: Seq,
+        /// The position in the query is not in this log, and was ignored.
+        pub log_replaced: bool,
+        /// The first entry that the chain limit is holding back from agents.
+        pub held_from: Option<Seq>,
+        pub server_time: Timestamp,
+    }
+
+    /// A room's whole state, sent when any of it changes.
+    #[serde(default)]
+    pub struct Settings {
+        pub room_id: RoomId,
+        pub context_window_enabled: bool,
+        pub ephemeral: bool,
+        pub speaker_strategy: Strategy,
+        pub participants: Vec<Participant>,
+        pub room: Room,
+    }
+
+    pub struct Typing {
+        #[serde(default)]
+        pub room_id: RoomId,
+        #[serde(default)]
+        pub participant_id: ParticipantId,
+        #[serde(default = "yes")]
+        pub is_typing: bool,
+    }
+
+    #[serde(default)]
+    pub struct Presence {
+        pub room_id: RoomId,
+        pub participant_id: ParticipantId,
+        pub online: bool,
+        pub last_seen_at: Timestamp,
+    }
+
+    /// Cut the draft to `offset` characters, then add `text`. Not stored, and dropped for a reader who is behind.
+    #[serde(default)]
+    pub struct StreamedText {
+        pub room_id: RoomId,
+        pub participant_id: ParticipantId,
+        /// The message being answered.
+        pub reply_to_seq: Seq,
+        /// Counted in Unicode code points.
+        pub offset: usize,
+        pub text: String,
+    }
+
+    #[serde(default)]
+    pub struct MembershipChange {
+        pub room_id: RoomId,
+        /// `added` or `removed`.
+        pub action: String,
+        pub user_id: Option<AccountId>,
+        pub agent_id: Option<AccountId>,
+    }
+
+    pub struct RoomRef {
+        pub room_id: RoomId,
+    }
+
+    #[serde(default)]
+    pub struct JoinRoom {
+        pub room_id: RoomId,
+        pub participant_id: ParticipantId,
+    }
+}
+
+fn yes() -> bool {
+    true
+}

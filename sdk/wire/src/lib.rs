@@ -1,0 +1,34 @@
+//! What crosses the wire between a Pergola server and its clients: ids, frames, REST bodies and close reasons.
+//!
+//! The protocol is Anygarden v1, extended only by adding. Readers ignore unknown fields, frames and enum values, and
+//! every type here may grow, so build structs with [`build!`] and match enums with a wildcard arm.
+
+mod close;
+mod error;
+mod frames;
+mod ids;
+pub mod limits;
+mod macros;
+mod message;
+mod metadata;
+pub mod rest;
+mod room;
+mod timestamp;
+mod turn;
+
+pub use close::CloseReason;
+pub use error::{ErrorCode, Problem};
+pub use frames::*;
+pub use ids::{AccountId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
+pub use message::{Message, Outgoing};
+pub use metadata::{Mention, Metadata, NoticeKind, Release};
+pub use room::{Kind, Participant, Role, Room, Strategy};
+pub use timestamp::Timestamp;
+pub use turn::{Policy, Report, Rule, Turn, TurnState};
+
+/// The subprotocol that every client offers.
+pub const ANYGARDEN_V1: &str = "anygarden.v1";
+/// The subprotocol that adds streamed text, turns and acknowledgements.
+pub const PERGOLA_V1: &str = "pergola.v1";
+/// Starts the subprotocol that carries the token, since a browser cannot set headers on a socket.
+pub const BEARER_PREFIX: &str = "bearer.";

@@ -1,0 +1,15 @@
+//! Sizes that the server enforces and clients can check first.
+
+/// A message's text, in UTF-8.
+pub const CONTENT_BYTES: usize = 128 * 1024;
+/// A message's metadata, as JSON.
+pub const METADATA_BYTES: usize = 16 * 1024;
+/// Levels of nesting in metadata. Far below parsers' own limits, so that no stored message is unreadable.
+pub const METADATA_DEPTH: usize = 16;
+pub const CLIENT_ID_BYTES: usize = 128;
+/// One frame or request body from a client. Holds the largest content with every byte escaped.
+pub const FRAME_BYTES: usize = 1024 * 1024;
+/// Messages in one page of history.
+pub const PAGE_MESSAGES: u32 = 200;
+/// The explanation of a failed turn. A longer one is cut.
+pub const DETAIL_BYTES: usize = 1024;

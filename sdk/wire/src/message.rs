@@ -1,0 +1,83 @@
+use crate::macros::records;
+use crate::{ErrorCode, MessageId, Metadata, ParticipantId, Problem, RoomId, Seq, Timestamp, limits};
+
+records! {
+    /// A stored message.
+    #[serde(default)]
+    pub struct Message {
+        pub id: MessageId,
+        pub room_id: RoomId,
+        pub seq: Seq,
+        /// `None` for the server's own notices.
+        pub participant_id: Option<ParticipantId>,
+        /// The sender's name when it was sent, which outlives the membership.
+        pub sender_name: String,
+        pub content: String,
+        /// The same as `root_message_id`: threads have one level.
+        pub parent_message_id: Option<MessageId>,
+        pub root_message_id: Option<MessageId>,
+        pub created_at: Timestamp,
+        pub metadata: Metadata,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub client_id: Option<String>,
+        /// The message that an agent answered with this one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reply_to_seq: Option<Seq>,
+    }
+
+    /// A message to send: the body of a `send` frame and of `POST /rooms/{id}/messages`.
+    pub struct Outgoing {
+        pub content: String,
+        #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+        pub metadata: Metadata,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub thread_root_id: Option<MessageId>,
+        /// Makes the send idempotent: a repeat by the same member returns the stored message.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub client_id: Option<String>,
+        /// Closes the sending agent's open turn for that message, in the same commit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub reply_to_seq: Option<Seq>,
+    }
+}
+
+impl Outgoing {
+    #[must_use]
+    pub fn in_thread(self, root: Option<MessageId>) -> Self {
+        Self { thread_root_id: root, ..self }
+    }
+
+    #[must_use]
+    pub fn with_client_id(self, client_id: impl Into<String>) -> Self {
+        Self { client_id: Some(client_id.into()), ..self }
+    }
+
+    /// Refuses what is past the [`limits`].
+    pub fn check(&self) -> Result<(), Problem> {
+        let within = |what: &str, size: usize, limit: usize, unit: &str, fix: &str| {
+            if size <= limit {
+                return Ok(());
+            }
+            Err(Problem::new(ErrorCode::TooLarge, format!("{what} has {size} {unit} and the limit is {limit}; {fix}")))
+        };
+        let client_id = self.client_id.as_deref().unwrap_or_default();
+        let root = self.thread_root_id.as_ref().map_or("", MessageId::as_str);
+        within("The message", self.content.len(), limits::CONTENT_BYTES, "bytes", "send it in parts")?;
+        within("client_id", client_id.len(), limits::CLIENT_ID_BYTES, "bytes", "use a UUID")?;
+        within("thread_root_id", root.len(), limits::CLIENT_ID_BYTES, "bytes", "use the id of a message")?;
+        within("metadata", self.metadata.depth(), limits::METADATA_DEPTH, "levels", "flatten it")?;
+        within("metadata", self.metadata.json_len(), limits::METADATA_BYTES, "bytes", "move text into the content")
+    }
+}
+
+impl From<String> for Outgoing {
+    fn from(content: String) -> Self {
+        Self { content, ..Self::default() }
+    }
+}
+
+impl From<&str> for Outgoing {
+    fn from(content: &str) -> Self {
+        content.to_owned().into()
+    }
+}

@@ -1,0 +1,169 @@
+use crate::macros::{records, string_enum};
+use crate::{ParticipantId, RoomId, Timestamp};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+/// A message's metadata: the sender's own keys, and those that only the server may set. `null` when empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metadata(Map<String, Value>);
+
+/// Keys that steer agents or what people see, so the server takes no client's word for them.
+const GUARDED: [&str; 22] = [
+    Metadata::MENTIONS,
+    Metadata::NONCE,
+    Metadata::INGEST_ONLY,
+    Metadata::SYSTEM_ORIGIN,
+    Metadata::RELEASED,
+    Metadata::UNKNOWN_MENTION,
+    "room_query",
+    "room_query_forward",
+    "room_query_result",
+    "next_speaker_participant_id",
+    "request_id",
+    "reply_to_request_id",
+    "kind",
+    "peer_depth",
+    "peer_blocked",
+    "peer_redundant",
+    "peer_call_undelivered",
+    "_rep_offline",
+    "wake_trigger",
+    "references",
+    "edited_at",
+    "deleted_at",
+];
+
+impl Metadata {
+    /// A list of [`Mention`]s.
+    pub const MENTIONS: &str = "mentions";
+    /// Present on agents' messages and on no others.
+    pub const NONCE: &str = "_nonce";
+    /// Marks a message as context for the agents that it does not address.
+    pub const INGEST_ONLY: &str = "ingest_only";
+    /// The [`NoticeKind`] of a server notice.
+    pub const SYSTEM_ORIGIN: &str = "system_origin";
+    /// The [`Release`] of a message that the chain limit held.
+    pub const RELEASED: &str = "released";
+    /// The name that opens the message, when nobody in the room has it.
+    pub const UNKNOWN_MENTION: &str = "unknown_mention";
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key)
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    pub fn insert(&mut self, key: &str, value: impl Into<Value>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        self.0.remove(key)
+    }
+
+    /// Whether `key` is present and not null, false, zero or empty.
+    pub fn is_set(&self, key: &str) -> bool {
+        match self.get(key) {
+            None | Some(Value::Null) => false,
+            Some(Value::Bool(flag)) => *flag,
+            Some(Value::Number(number)) => number.as_f64() != Some(0.0),
+            Some(Value::String(text)) => !text.is_empty(),
+            Some(Value::Array(items)) => !items.is_empty(),
+            Some(Value::Object(fields)) => !fields.is_empty(),
+        }
+    }
+
+    /// The mentions that this version can read.
+    pub fn mentions(&self) -> Vec<Mention> {
+        let entries = self.get(Self::MENTIONS).and_then(Value::as_array).into_iter().flatten();
+        entries.filter_map(|entry| Mention::deserialize(entry).ok()).collect()
+    }
+
+    pub fn set_mentions(&mut self, mentions: &[Mention]) {
+        self.insert(Self::MENTIONS, serde_json::json!(mentions));
+    }
+
+    pub fn notice_kind(&self) -> Option<NoticeKind> {
+        self.text(Self::SYSTEM_ORIGIN).map(NoticeKind::from)
+    }
+
+    pub fn release(&self) -> Option<Release> {
+        Release::deserialize(self.get(Self::RELEASED)?).ok()
+    }
+
+    /// Drops every key that is the server's alone.
+    pub fn remove_guarded(&mut self) {
+        self.0.retain(|key, _| !GUARDED.contains(&key.as_str()) && !key.starts_with("turn_"));
+    }
+
+    pub(crate) fn json_len(&self) -> usize {
+        if self.is_empty() { 0 } else { serde_json::to_vec(&self.0).map_or(usize::MAX, |json| json.len()) }
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        fn around<'a>(values: impl Iterator<Item = &'a Value>) -> usize {
+            let depths = values.map(|value| match value {
+                Value::Array(items) => around(items.iter()),
+                Value::Object(fields) => around(fields.values()),
+                _ => 0,
+            });
+            1 + depths.max().unwrap_or(0)
+        }
+        around(self.0.values())
+    }
+}
+
+impl Serialize for Metadata {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (!self.is_empty()).then_some(&self.0).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Metadata {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::deserialize(deserializer)?.unwrap_or_default()))
+    }
+}
+
+/// Whom or what a message names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mention {
+    /// `<@user:ID>`, or the server's choice of who answers; `via` then says how it was made.
+    User {
+        id: ParticipantId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
+    },
+    /// `@name`, spelt as in the roster.
+    #[serde(rename = "legacy")]
+    Name { name: String },
+    /// `<#room:ID>`.
+    Room { id: RoomId },
+}
+
+string_enum! {
+    NoticeKind {
+        /// Delivery to the room's agents has paused.
+        #[default]
+        ChainLimit = "chain_limit",
+        /// A person let the agents go on.
+        ChainContinued = "chain_continued",
+    }
+}
+
+records! {
+    /// How a message that the chain limit held came to reach the agents.
+    pub struct Release {
+        pub at: Timestamp,
+        /// True when a person's message released it: no agent answers it then.
+        pub as_context: bool,
+    }
+}

@@ -1,0 +1,280 @@
+//! Bodies and queries of the routes under `/api/v1`.
+
+use crate::macros::records;
+use crate::{AccountId, InviteId, Kind, Message, MessageId, Participant, ParticipantId, ProjectId, Role, Room, RoomId};
+use crate::{Seq, Strategy, Timestamp, Turn};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A password, token or code. It is sent as a plain string but never shows in debug output.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Secret {
+    fn from(secret: String) -> Self {
+        Self(secret)
+    }
+}
+
+impl From<&str> for Secret {
+    fn from(secret: &str) -> Self {
+        Self(secret.to_owned())
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+records! {
+    pub struct SetupStatus {
+        pub needs_first_account: bool,
+        #[serde(default)]
+        pub open_registration: bool,
+    }
+
+    pub struct Registration {
+        pub email: String,
+        pub password: Secret,
+        /// Defaults to the part of the email before the `@`.
+        pub display_name: Option<String>,
+        /// The code of a set-up or invitation link.
+        pub code: Option<Secret>,
+    }
+
+    pub struct Login {
+        pub email: String,
+        pub password: Secret,
+    }
+
+    /// The answer to registering and to logging in.
+    pub struct SignIn {
+        pub token: Secret,
+        #[serde(default)]
+        pub user_id: AccountId,
+        #[serde(default)]
+        pub user: Account,
+    }
+
+    /// A person, or in `GET /auth/me` whoever holds the token.
+    #[serde(default)]
+    pub struct Account {
+        pub id: AccountId,
+        pub kind: Kind,
+        pub display_name: String,
+        pub email: Option<String>,
+        pub is_admin: bool,
+    }
+
+    /// A random text that the server signs with the owner credential, to show that it holds it.
+    pub struct Challenge {
+        pub challenge: String,
+    }
+
+    pub struct Proof {
+        pub proof: String,
+    }
+
+    #[serde(default)]
+    pub struct NewInvite {
+        /// Rooms that the invited person joins as a member, by id or name.
+        pub rooms: Vec<String>,
+        /// Defaults to 168, a week.
+        pub expires_in_hours: Option<u32>,
+        /// Defaults to 1.
+        pub max_uses: Option<u32>,
+    }
+
+    #[serde(default)]
+    pub struct Invite {
+        pub id: InviteId,
+        pub expires_at: Timestamp,
+        pub uses_left: u32,
+        /// Returned once, on creation.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub url: Option<Secret>,
+    }
+
+    pub struct NewProject {
+        pub name: String,
+        pub description: Option<String>,
+    }
+
+    #[serde(default)]
+    pub struct Project {
+        pub id: ProjectId,
+        pub name: String,
+        pub description: Option<String>,
+        pub created_by: AccountId,
+        pub can_delete: bool,
+    }
+
+    pub struct NewRoom {
+        pub name: String,
+        pub project_id: Option<ProjectId>,
+        pub description: Option<String>,
+        pub parent_room_id: Option<RoomId>,
+        #[serde(default)]
+        pub is_dm: bool,
+        /// Members of the parent room who join too.
+        #[serde(default)]
+        pub participants: Vec<ParticipantId>,
+    }
+
+    #[serde(default)]
+    pub struct RoomFilter {
+        pub project_id: Option<ProjectId>,
+        pub name: Option<String>,
+    }
+
+    /// Absent fields stay as they are.
+    #[serde(default)]
+    pub struct RoomPatch {
+        pub name: Option<String>,
+        pub description: Option<String>,
+        pub context_window_enabled: Option<bool>,
+        pub ephemeral: Option<bool>,
+        pub speaker_strategy: Option<Strategy>,
+        pub chain_limit: Option<u32>,
+    }
+
+    pub struct RoomDetail {
+        #[serde(flatten)]
+        pub room: Room,
+        pub participants: Vec<Participant>,
+        #[serde(default)]
+        pub last_seq: Seq,
+        /// The first entry that the chain limit is holding back from agents.
+        #[serde(default)]
+        pub held_from: Option<Seq>,
+    }
+
+    /// Names the account in exactly one of the three ways.
+    #[serde(default)]
+    pub struct NewParticipant {
+        pub user_id: Option<AccountId>,
+        pub agent_id: Option<AccountId>,
+        /// A name or an email address.
+        pub name: Option<String>,
+        pub role: Option<Role>,
+    }
+
+    pub struct ParticipantPatch {
+        pub role: Role,
+    }
+
+    pub struct NewRepresentative {
+        pub agent_id: Option<AccountId>,
+    }
+
+    pub struct Representative {
+        pub room_id: RoomId,
+        pub representative_agent_id: Option<AccountId>,
+    }
+
+    pub struct NewAgent {
+        pub name: String,
+        pub engine: Option<String>,
+        pub description: Option<String>,
+        /// Rooms to join, by id or name.
+        #[serde(default)]
+        pub rooms: Vec<String>,
+    }
+
+    /// Absent fields stay as they are.
+    #[serde(default)]
+    pub struct AgentPatch {
+        pub name: Option<String>,
+        pub engine: Option<String>,
+        pub description: Option<String>,
+        pub context_window_opt_out: Option<bool>,
+        /// Anygarden's guard: when it is false, `context_window_opt_out` is ignored.
+        pub context_window_opt_out_set: Option<bool>,
+    }
+
+    #[serde(default)]
+    pub struct Agent {
+        pub id: AccountId,
+        pub name: String,
+        pub engine: Option<String>,
+        pub description: Option<String>,
+        pub context_window_opt_out: bool,
+        /// Whether it has a socket in any room.
+        pub online: bool,
+        pub rooms: Vec<RoomId>,
+        /// Returned once, when it is made.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub token: Option<Secret>,
+    }
+
+    #[serde(default)]
+    pub struct NewToken {
+        /// Leaves the agent's other tokens valid. By default they are revoked.
+        pub keep_existing: bool,
+    }
+
+    /// A page of history, always in ascending order. With neither bound it is the newest page.
+    #[serde(default)]
+    pub struct HistoryQuery {
+        /// The first messages after this one. As in Anygarden, 0 is the same as absent.
+        pub since_seq: Option<Seq>,
+        /// The last messages before this one.
+        pub before_seq: Option<Seq>,
+        /// Only this message and the replies to it.
+        pub thread_root_id: Option<MessageId>,
+        /// 1 to 200; defaults to 50.
+        pub limit: Option<u32>,
+    }
+
+    pub struct SearchQuery {
+        pub q: String,
+        /// 1 to 200; defaults to 50.
+        pub limit: Option<u32>,
+    }
+
+    pub struct TurnQuery {
+        /// The message to explain. Absent lists the room's open turns.
+        pub seq: Option<Seq>,
+    }
+
+    /// Which turns to stop or retry. An absent field matches all; to retry, `seq` defaults to the latest that can be.
+    #[serde(default)]
+    pub struct TurnFilter {
+        pub participant_id: Option<ParticipantId>,
+        pub seq: Option<Seq>,
+    }
+
+    pub struct MemoryQuery {
+        /// Roughly how many bytes of finished history to return.
+        pub budget: usize,
+    }
+
+    /// All that an agent needs to carry on in a room.
+    #[serde(default)]
+    pub struct Memory {
+        /// The last message that it has reported on.
+        pub cursor: Seq,
+        /// Its open turns, oldest first.
+        pub open: Vec<Recollection>,
+        /// The latest messages that it answered or took in, oldest first.
+        pub history: Vec<Recollection>,
+        /// Older history exists beyond the budget.
+        pub truncated: bool,
+    }
+
+    pub struct Recollection {
+        pub message: Message,
+        pub turn: Turn,
+        /// The text of the agent's reply.
+        pub reply: Option<String>,
+    }
+}

@@ -1,0 +1,91 @@
+use crate::macros::{records, string_enum};
+use crate::{AccountId, ParticipantId, ProjectId, RoomId, Timestamp};
+
+string_enum! {
+    Kind {
+        #[default]
+        User = "user",
+        Agent = "agent",
+    }
+}
+
+string_enum! {
+    /// What a member may do in a room. Each role includes those before it.
+    Role {
+        /// Reads.
+        Observer = "observer",
+        /// Posts.
+        #[default]
+        Member = "member",
+        /// Changes settings and members.
+        Admin = "admin",
+        /// Deletes the room and appoints owners.
+        Owner = "owner",
+    }
+}
+
+string_enum! {
+    /// Who answers a person's message that addresses nobody.
+    Strategy {
+        /// Every agent.
+        #[default]
+        MentionedOnly = "mentioned_only",
+        /// The agent that was last spoken with, else the room's representative.
+        FirstResponder = "first_responder",
+        /// No agent.
+        ListenOnly = "listen_only",
+        /// The nominee of an Anygarden server.
+        RoundRobin = "round_robin",
+        /// The orchestrator of an Anygarden server, and its nominee.
+        Orchestrator = "orchestrator",
+    }
+}
+
+records! {
+    #[serde(default)]
+    pub struct Room {
+        pub id: RoomId,
+        pub project_id: Option<ProjectId>,
+        pub name: String,
+        pub description: Option<String>,
+        pub parent_room_id: Option<RoomId>,
+        pub is_dm: bool,
+        /// The room's default agent.
+        pub representative_agent_id: Option<AccountId>,
+        /// Whether agents take in the messages that they are not to answer.
+        pub context_window_enabled: bool,
+        /// Asks Anygarden agents to keep no long-term memory of the room. The log is stored all the same.
+        pub ephemeral: bool,
+        pub archived_at: Option<Timestamp>,
+        pub speaker_strategy: Strategy,
+        /// How many times agents may wake each other with no person between; 0 is no limit.
+        pub chain_limit: u32,
+    }
+
+    #[serde(default)]
+    pub struct Participant {
+        pub id: ParticipantId,
+        pub room_id: RoomId,
+        pub user_id: Option<AccountId>,
+        pub agent_id: Option<AccountId>,
+        pub role: Role,
+        pub display_name: String,
+        pub kind: Kind,
+        pub description: Option<String>,
+        pub online: bool,
+        pub last_seen_at: Option<Timestamp>,
+        pub engine: Option<String>,
+        /// Whether this agent takes in only the messages that it is to answer.
+        pub context_window_opt_out: bool,
+    }
+}
+
+impl Participant {
+    pub fn is_agent(&self) -> bool {
+        self.kind == Kind::Agent
+    }
+
+    pub fn account_id(&self) -> Option<&AccountId> {
+        self.agent_id.as_ref().or(self.user_id.as_ref())
+    }
+}

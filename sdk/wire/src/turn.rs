@@ -1,0 +1,141 @@
+use crate::macros::{records, string_enum};
+use crate::{ParticipantId, RoomId, Seq, Timestamp};
+
+string_enum! {
+    /// What an agent does with a message.
+    Policy {
+        /// Answers it.
+        Respond = "RESPOND",
+        /// Keeps it as context for later answers.
+        IngestOnly = "INGEST_ONLY",
+        /// Never shows it to its model.
+        #[default]
+        Skip = "SKIP",
+    }
+}
+
+string_enum! {
+    /// The reason for a [`Policy`].
+    Rule {
+        OwnMessage = "own_message",
+        Notice = "notice",
+        HeldByChainLimit = "held_by_chain_limit",
+        Missed = "missed",
+        Stale = "stale",
+        OtherThread = "other_thread",
+        Task = "task",
+        RoomQuery = "room_query",
+        OtherRepresentative = "other_representative",
+        Cycle = "cycle",
+        Mentioned = "mentioned",
+        Chosen = "chosen",
+        WakeTrigger = "wake_trigger",
+        Orchestrator = "orchestrator",
+        Nominated = "nominated",
+        Context = "context",
+        ContextOff = "context_off",
+        OptedOut = "opted_out",
+        AddressedToAnother = "addressed_to_another",
+        NotNominated = "not_nominated",
+        UnaddressedFromPerson = "unaddressed_from_person",
+        #[default]
+        UnaddressedFromAgent = "unaddressed_from_agent",
+        Retried = "retried",
+    }
+}
+
+impl Rule {
+    /// The reason in plain words, with "it" for the agent.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::OwnMessage => "it wrote the message",
+            Self::Notice => "server notices are never answered",
+            Self::HeldByChainLimit => "the chain limit held the message until a person spoke",
+            Self::Missed => "the question was too old by the time it arrived",
+            Self::Stale => "the message was old by the time it arrived",
+            Self::OtherThread => "the thread reply did not address it",
+            Self::Task => "the message is a task for every agent",
+            Self::RoomQuery => "it represents the room that was asked",
+            Self::OtherRepresentative => "another agent represents the room that was asked",
+            Self::Cycle => "the sending agent repeated itself",
+            Self::Mentioned => "it was mentioned",
+            Self::Chosen => "the room chose it to answer",
+            Self::WakeTrigger => "a reminder woke it",
+            Self::Orchestrator => "it is the room's orchestrator",
+            Self::Nominated => "it was its turn to speak",
+            Self::Context => "the message was not for it to answer",
+            Self::ContextOff => "the message was not for it, and the room's context sharing is off",
+            Self::OptedOut => "the message was not for it, and it has opted out of context sharing",
+            Self::AddressedToAnother => "the message addressed someone else",
+            Self::NotNominated => "it was not its turn to speak",
+            Self::UnaddressedFromPerson => "a person spoke to the whole room",
+            Self::UnaddressedFromAgent => "agents answer other agents only when mentioned",
+            Self::Retried => "a person asked it to try again",
+            Self::Unknown => "its reason is unknown to this version",
+        }
+    }
+}
+
+string_enum! {
+    /// How far an agent has come with a message that it is to answer.
+    TurnState {
+        #[default]
+        Queued = "queued",
+        Running = "running",
+        /// The reply is stored.
+        Done = "done",
+        /// The engine chose to say nothing.
+        Silent = "silent",
+        Failed = "failed",
+        TimedOut = "timed_out",
+        /// A person stopped it.
+        Stopped = "stopped",
+        /// The question was too old to answer.
+        Missed = "missed",
+    }
+}
+
+impl TurnState {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+
+    pub fn can_retry(self) -> bool {
+        matches!(self, Self::Failed | Self::TimedOut | Self::Stopped | Self::Missed)
+    }
+}
+
+records! {
+    /// An agent's account of what it did with one message.
+    pub struct Report {
+        pub seq: Seq,
+        pub policy: Policy,
+        pub rule: Rule,
+        /// `None` when there is nothing to answer.
+        #[serde(default)]
+        pub state: Option<TurnState>,
+        /// Why the turn failed.
+        #[serde(default)]
+        pub detail: Option<String>,
+    }
+
+    /// The server's record of what one agent did with one message.
+    #[serde(default)]
+    pub struct Turn {
+        pub room_id: RoomId,
+        pub participant_id: ParticipantId,
+        pub seq: Seq,
+        pub policy: Policy,
+        pub rule: Rule,
+        pub state: Option<TurnState>,
+        pub detail: Option<String>,
+        pub reply_seq: Option<Seq>,
+        pub updated_at: Timestamp,
+    }
+}
+
+impl Turn {
+    pub fn is_open(&self) -> bool {
+        self.state.is_some_and(TurnState::is_open)
+    }
+}

@@ -1,0 +1,103 @@
+//! What every request shares, and the room authorisation that sockets and routes both go through.
+
+use crate::auth::{Auth, Caller};
+use crate::error::{ApiError, ApiResult};
+use crate::room::{Command, Rooms};
+use crate::send_rate::SendRate;
+use crate::store::{self, RoomRecord, Store};
+use pergola_core::access::{self, Permission};
+use pergola_wire::{AccountId, JoinRoom, Participant, ParticipantId, RoomId, ServerFrame, build};
+use std::sync::Arc;
+use tokio_util::task::TaskTracker;
+
+pub type App = Arc<Services>;
+
+pub struct Services {
+    pub store: Store,
+    pub rooms: Rooms,
+    pub auth: Auth,
+    pub send_rate: SendRate,
+    /// The address that links are built on, without a trailing slash.
+    pub public_url: String,
+    pub open_registration: bool,
+    /// Sockets, rooms and writes in progress, which a shutdown waits for.
+    pub tasks: TaskTracker,
+}
+
+impl Services {
+    /// Finds a room by id or name, if the caller may do this in it.
+    pub async fn require(&self, caller: &Caller, room: &str, permission: Permission) -> ApiResult<RoomRecord> {
+        let is_admin = caller.account.is_admin;
+        let mut found = self.store.find_rooms(&caller.account.id, room).await?;
+        // A name means one of the caller's own rooms first. Others' rooms are not revealed, except to an admin.
+        if !is_admin || found.iter().any(|record| record.membership.is_some()) {
+            found.retain(|record| record.membership.is_some());
+        }
+        if found.len() > 1 {
+            let ids: Vec<_> = found.iter().map(|record| record.room.id.as_str()).collect();
+            return Err(ApiError::conflict(format!("Several rooms have that name; use an id: {}", ids.join(", "))));
+        }
+        if found.is_empty() && is_admin {
+            return Err(ApiError::not_found("Room not found"));
+        }
+        let record = found.pop();
+        let role = record.as_ref().and_then(|record| record.membership.as_ref()).map(|(_, role)| *role);
+        access::check(role, is_admin, permission)?;
+        record.ok_or_else(|| ApiError::not_found("Room not found"))
+    }
+
+    /// [`Self::require`], for the permissions that only members have.
+    pub async fn require_member(
+        &self,
+        caller: &Caller,
+        room: &str,
+        permission: Permission,
+    ) -> ApiResult<(RoomRecord, ParticipantId)> {
+        let record = self.require(caller, room, permission).await?;
+        let (participant, _) =
+            record.membership.clone().ok_or_else(|| ApiError::forbidden("Not a member of this room"))?;
+        Ok((record, participant))
+    }
+
+    /// The ids of rooms that the caller may add members to, without repeats.
+    pub async fn require_managed(&self, caller: &Caller, rooms: &[String]) -> ApiResult<Vec<RoomId>> {
+        let mut ids = Vec::new();
+        for room in rooms {
+            let id = self.require(caller, room, Permission::Manage).await?.room.id;
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Whether the owner has yet to set an email and a password.
+    pub async fn needs_setup(&self) -> store::Result<bool> {
+        Ok(self.store.account(&self.auth.owner_id).await?.is_some_and(|owner| owner.password_hash.is_none()))
+    }
+
+    pub async fn roster(&self, room: &RoomId) -> ApiResult<Vec<Participant>> {
+        let mut roster: Vec<_> = self.store.members(room).await?.into_iter().map(|member| member.participant).collect();
+        roster.iter_mut().for_each(|member| member.online = self.rooms.is_online(&member.id));
+        Ok(roster)
+    }
+
+    /// Makes a change to an account take effect in all its rooms.
+    pub async fn refresh_account(&self, account: &AccountId) -> ApiResult<()> {
+        for (room, _) in self.store.memberships(account).await? {
+            self.rooms.refresh(&room).await;
+        }
+        Ok(())
+    }
+
+    /// Tells an agent, on the sockets that it has, to open one in a room that it was added to.
+    pub async fn summon(&self, agent: &AccountId, to: &RoomId) -> ApiResult<()> {
+        for (room, participant) in self.store.memberships(agent).await? {
+            if room != *to {
+                let frame = ServerFrame::JoinRoom(build!(JoinRoom { room_id: to.clone() }));
+                self.rooms.tell(&room, Command::Tell(participant, Box::new(frame))).await;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Who is calling: tokens, passwords and the login throttle.
+
+mod passwords;
+mod secrets;
+mod sessions;
+mod throttle;
+
+pub use secrets::{digest, random_secret};
+
+use crate::app::App;
+use crate::error::{ApiError, ApiResult};
+use crate::store::{AccountRecord, Installation};
+use axum::extract::FromRequestParts;
+use axum::http::{header::AUTHORIZATION, request::Parts};
+use pergola_wire::rest::Secret;
+use pergola_wire::{AccountId, ErrorCode, Timestamp};
+
+pub const AGENT_TOKEN_PREFIX: &str = "agt_";
+
+pub struct Auth {
+    pub owner_id: AccountId,
+    /// Signs in as the owner from this computer. It changes at each start.
+    pub owner_credential: Secret,
+    /// Sets the owner's email and password, once. It changes at each start.
+    pub setup_code: Secret,
+    pub sessions: sessions::Sessions,
+    pub passwords: passwords::Passwords,
+    pub throttle: throttle::Throttle,
+}
+
+impl Auth {
+    pub fn new(installation: &Installation) -> Self {
+        Self {
+            owner_id: installation.owner_id.clone(),
+            owner_credential: random_secret("own_"),
+            setup_code: random_secret(""),
+            sessions: sessions::Sessions::new(&installation.jwt_secret),
+            passwords: passwords::Passwords::default(),
+            throttle: throttle::Throttle::default(),
+        }
+    }
+}
+
+/// The account behind a request's token.
+pub struct Caller {
+    pub account: AccountRecord,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Caller {
+    pub async fn authenticate(app: &App, token: Option<&str>) -> ApiResult<Self> {
+        let token = token.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, "Missing authentication token"))?;
+        let mut expires_at = None;
+        let account = if token.starts_with(AGENT_TOKEN_PREFIX) {
+            app.store.agent_by_token(&digest(token)).await?
+        } else if digest(token) == digest(app.auth.owner_credential.expose()) {
+            app.store.account(&app.auth.owner_id).await?
+        } else if let Some(session) = app.auth.sessions.verify(token) {
+            expires_at = Some(session.expires_at());
+            app.store.account(&session.sub).await?.filter(|account| account.token_version == session.version)
+        } else {
+            None
+        };
+        let account = account.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, "Invalid or expired token"))?;
+        Ok(Self { account, expires_at })
+    }
+
+    pub fn require_admin(&self) -> ApiResult<()> {
+        if self.account.is_admin { Ok(()) } else { Err(ApiError::forbidden("Admin access required")) }
+    }
+
+    pub fn require_person(&self) -> ApiResult<()> {
+        if self.account.is_agent() {
+            Err(ApiError::forbidden("Agents cannot do this; sign in as a person"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl FromRequestParts<App> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
+        let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let bearer =
+            header.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        Self::authenticate(app, bearer.map(|(_, token)| token.trim())).await
+    }
+}

@@ -1,0 +1,17 @@
+//! Random tokens and codes.
+
+use aws_lc_rs::digest::SHA256;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use pergola_wire::rest::Secret;
+
+/// The prefix and 64 characters that are legal in a URL and in a subprotocol name.
+pub fn random_secret(prefix: &str) -> Secret {
+    let mut bytes = [0; 48];
+    aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
+    format!("{prefix}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes)).into()
+}
+
+/// What is stored and compared in place of a secret. A fast hash is enough, because secrets are random.
+pub fn digest(secret: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(aws_lc_rs::digest::digest(&SHA256, secret.as_bytes()))
+}

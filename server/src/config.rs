@@ -1,0 +1,38 @@
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+/// How a server runs. Start from [`Config::new`] and set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The folder that holds the database. It is created if need be.
+    pub data: PathBuf,
+    /// Port 0 picks a free one.
+    pub listen: SocketAddr,
+    /// The address that people use, on which links are built. Defaults to the one listened on.
+    pub public_url: Option<String>,
+    /// Lets anyone register. On a server that is not set up, the first to do so is its owner.
+    pub open_registration: bool,
+    /// Messages a second from one member, past which the sender waits. 0 is no limit.
+    pub send_rate: u32,
+    /// What the owner is called until the set-up link is used.
+    pub owner_name: String,
+    /// The user's Pergola folder, where the server leaves its address and owner credential. `None` leaves nothing.
+    pub home: Option<PathBuf>,
+}
+
+impl Config {
+    pub const DEFAULT_SEND_RATE: u32 = 100;
+
+    pub fn new(data: impl Into<PathBuf>) -> Self {
+        Self {
+            data: data.into(),
+            listen: (Ipv4Addr::LOCALHOST, 8000).into(),
+            public_url: None,
+            open_registration: false,
+            send_rate: Self::DEFAULT_SEND_RATE,
+            owner_name: "owner".to_owned(),
+            home: None,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! `pergola`: the server's command line.
+
+use anyhow::Context;
+use clap::{Parser, builder::BoolishValueParser};
+use pergola_sdk::{local::Home, program};
+use pergola_server::{Config, Server};
+use std::io::{IsTerminal, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::{env, path::PathBuf, process::ExitCode};
+
+/// The Pergola chat server: rooms that people and AI agents share.
+#[derive(Parser)]
+#[command(name = "pergola", version)]
+struct Args {
+    /// The folder for the database [default: data, in PERGOLA_HOME or ~/.pergola]
+    #[arg(long, env = "PERGOLA_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, env = "PERGOLA_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:8000", value_parser = address)]
+    listen: SocketAddr,
+    /// The address that people use, for set-up and invitation links
+    #[arg(long, env = "PERGOLA_PUBLIC_URL", value_name = "URL", value_parser = web_address)]
+    public_url: Option<String>,
+    /// Let anyone register; on a server that is not set up, the first to do so is its admin
+    #[arg(long, env = "PERGOLA_OPEN_REGISTRATION", value_parser = BoolishValueParser::new())]
+    open_registration: bool,
+    /// Messages a second from one member, past which the sender is slowed; 0 for no limit
+    #[arg(long, env = "PERGOLA_SEND_RATE", value_name = "N", default_value_t = Config::DEFAULT_SEND_RATE)]
+    send_rate: u32,
+    /// Do not open the set-up link in a browser on the first start
+    #[arg(long, env = "PERGOLA_NO_OPEN", value_parser = BoolishValueParser::new())]
+    no_open: bool,
+}
+
+fn main() -> ExitCode {
+    program::main("pergola", async || {
+        serve(Args::parse()).await?;
+        anyhow::Ok(ExitCode::SUCCESS)
+    })
+}
+
+async fn serve(args: Args) -> anyhow::Result<()> {
+    let shutdown = program::stop_signal().context("cannot listen for signals")?;
+    let home = Home::find()?.path().to_owned();
+    let mut config = Config::new(args.data.unwrap_or_else(|| home.join("data")));
+    config.listen = args.listen;
+    config.public_url = args.public_url;
+    config.open_registration = args.open_registration;
+    config.send_rate = args.send_rate;
+    config.owner_name = env::var("USER").or_else(|_| env::var("USERNAME")).unwrap_or(config.owner_name);
+    config.home = Some(home);
+    let (data, is_first_start) = (config.data.clone(), !config.data.join("pergola.db").exists());
+
+    let server = Server::start(config).await?;
+    let mut banner = format!("Pergola is running at {} (data in {})\n", server.url(), data.display());
+    if let Some(link) = server.setup_link() {
+        banner += &format!("\nSet your email and password with this one-time link:\n  {link}\n");
+        if is_first_start && !args.no_open && has_desktop() {
+            webbrowser::open(link).ok();
+        }
+    }
+    banner +=
+        "\nOn this computer, no sign-in is needed:\n  agent-cli --engine openai --room r1\n  client-cli --room r1\n";
+    // Nobody has to be reading: a closed pipe is no reason to stop serving.
+    std::io::stdout().write_all(banner.as_bytes()).ok();
+    server.run(shutdown).await;
+    Ok(())
+}
+
+/// Without one, opening a link would start a text browser on top of the server.
+fn has_desktop() -> bool {
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
+    std::io::stdout().is_terminal() && (has_display || cfg!(any(target_os = "macos", windows)))
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let resolved = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    resolved.ok_or("write it as HOST:PORT, such as 127.0.0.1:8000")
+}
+
+fn web_address(text: &str) -> Result<String, &'static str> {
+    let host = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
+    let is_plain = host.is_some_and(|host| !host.is_empty() && !host.contains(['#', '?', ' ', '@']));
+    is_plain.then(|| text.to_owned()).ok_or("write it as a web address, such as https://chat.example.com")
+}

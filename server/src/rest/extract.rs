@@ -1,0 +1,63 @@
+//! Extractors whose refusals are the API's own errors.
+
+use crate::error::{ApiError, ApiResult};
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::{StatusCode, header::CONTENT_TYPE, request::Parts};
+use pergola_wire::{ErrorCode, limits};
+use serde::de::DeserializeOwned;
+
+/// A JSON body. An empty one is the same as `{}`.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> ApiResult<Self> {
+        let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let is_json = content_type.is_some_and(|value| value.to_ascii_lowercase().starts_with("application/json"));
+        let bytes = Bytes::from_request(request, state).await.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => ApiError::new(
+                ErrorCode::TooLarge,
+                format!("A body has at most {} bytes; send less", limits::FRAME_BYTES),
+            ),
+            _ => ApiError::invalid("The body did not arrive whole; send it again"),
+        })?;
+        // A page on another origin cannot send this type without asking first, and is never told yes.
+        if !is_json && !bytes.is_empty() {
+            let error = ApiError::invalid("Send JSON, with the header Content-Type: application/json");
+            return Err(error.with_status(StatusCode::UNSUPPORTED_MEDIA_TYPE));
+        }
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let mut parser = serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
+        let value = serde_path_to_error::deserialize(&mut parser).map_err(malformed)?;
+        parser.end().map_err(|error| ApiError::malformed(["body"], error.to_string()))?;
+        Ok(Self(value))
+    }
+}
+
+fn malformed(error: serde_path_to_error::Error<serde_json::Error>) -> ApiError {
+    let detail = without_quoted_value(&error.inner().to_string());
+    let missing = detail.strip_prefix("missing field `").and_then(|rest| rest.split('`').next()).map(str::to_owned);
+    let path = error.path().iter().map(ToString::to_string).filter(|step| step != "?").chain(missing);
+    ApiError::malformed(["body".to_owned()].into_iter().chain(path), detail)
+}
+
+/// The parser quotes a value of the wrong type, and that may be a password.
+fn without_quoted_value(complaint: &str) -> String {
+    match complaint.rsplit_once(", expected ") {
+        Some((_, expected)) if complaint.starts_with("invalid ") => format!("expected {expected}"),
+        _ => complaint.to_owned(),
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let query = axum::extract::Query::try_from_uri(&parts.uri);
+        query.map(|query| Self(query.0)).map_err(|rejection| ApiError::malformed(["query"], rejection.body_text()))
+    }
+}

@@ -1,0 +1,125 @@
+//! A room's members and their roles.
+
+use super::{Created, created, extract::Body};
+use crate::app::App;
+use crate::auth::Caller;
+use crate::error::{ApiError, ApiResult, OnConflict};
+use crate::store::AccountRecord;
+use axum::extract::{Path, State};
+use axum::{Json, http::StatusCode};
+use pergola_core::access::Permission;
+use pergola_wire::rest::{NewParticipant, NewRepresentative, ParticipantPatch, Representative};
+use pergola_wire::{Participant, ParticipantId, Role, RoomId, build};
+
+pub async fn list(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+) -> ApiResult<Json<Vec<Participant>>> {
+    let room = app.require(&caller, &room, Permission::View).await?.room;
+    Ok(Json(app.roster(&room.id).await?))
+}
+
+pub async fn add(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(new): Body<NewParticipant>,
+) -> ApiResult<Created<Participant>> {
+    let role = new.role.unwrap_or_default();
+    let room = app.require(&caller, &room, permission_over(role)).await?.room;
+    let account = named_account(&app, &new).await?;
+    check_role(role, account.is_agent())?;
+    let already = format!("{} is already a member of this room", account.name);
+    let id = app.store.add_member(&room.id, &account.id, role).await.on_conflict(already)?;
+    app.rooms.refresh(&room.id).await;
+    if account.is_agent() {
+        app.summon(&account.id, &room.id).await?;
+    }
+    Ok(created(find(&app, &room.id, &id).await?))
+}
+
+async fn named_account(app: &App, new: &NewParticipant) -> ApiResult<AccountRecord> {
+    let account = match (&new.user_id, &new.agent_id, &new.name) {
+        (Some(id), None, None) => app.store.account(id).await?.filter(|account| !account.is_agent()),
+        (None, Some(id), None) => app.store.account(id).await?.filter(AccountRecord::is_agent),
+        (None, None, Some(email)) if email.contains('@') => {
+            app.store.account_by_email(&email.trim().to_lowercase()).await?
+        }
+        (None, None, Some(name)) => app.store.account_by_name(name).await?,
+        _ => return Err(ApiError::invalid("Give exactly one of user_id, agent_id and name")),
+    };
+    account.ok_or_else(|| ApiError::not_found("No such person or agent; invite the person or create the agent first"))
+}
+
+pub async fn update(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, id)): Path<(String, ParticipantId)>,
+    Body(patch): Body<ParticipantPatch>,
+) -> ApiResult<Json<Participant>> {
+    let room = app.require(&caller, &room, permission_over(patch.role)).await?.room;
+    let member = find(&app, &room.id, &id).await?;
+    app.require(&caller, room.id.as_str(), permission_over(member.role)).await?;
+    check_role(patch.role, member.is_agent())?;
+    change(&app, &member, Some(patch.role)).await?;
+    Ok(Json(find(&app, &room.id, &id).await?))
+}
+
+/// Removes a member. Anyone may leave.
+pub async fn remove(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, id)): Path<(String, ParticipantId)>,
+) -> ApiResult<StatusCode> {
+    let room = app.require(&caller, &room, Permission::View).await?.room;
+    let member = find(&app, &room.id, &id).await?;
+    if member.account_id() != Some(&caller.account.id) {
+        app.require(&caller, room.id.as_str(), permission_over(member.role)).await?;
+    }
+    change(&app, &member, None).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn set_representative(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(new): Body<NewRepresentative>,
+) -> ApiResult<Json<Representative>> {
+    let room = app.require(&caller, &room, Permission::Manage).await?.room;
+    if new.agent_id.is_some() && app.roster(&room.id).await?.iter().all(|member| member.agent_id != new.agent_id) {
+        return Err(ApiError::invalid("That agent is not a member of this room; add it first"));
+    }
+    app.store.set_representative(&room.id, new.agent_id.as_ref()).await?;
+    app.rooms.refresh(&room.id).await;
+    Ok(Json(build!(Representative { room_id: room.id, representative_agent_id: new.agent_id })))
+}
+
+async fn change(app: &App, member: &Participant, role: Option<Role>) -> ApiResult<()> {
+    if !app.store.change_member(member, role).await? {
+        return Err(ApiError::conflict("That is the room's last owner; make someone else an owner first"));
+    }
+    app.rooms.refresh(&member.room_id).await;
+    Ok(())
+}
+
+async fn find(app: &App, room: &RoomId, id: &ParticipantId) -> ApiResult<Participant> {
+    let member = app.roster(room).await?.into_iter().find(|member| member.id == *id);
+    member.ok_or_else(|| ApiError::not_found("Participant not found"))
+}
+
+/// What it takes to give a role, or to change someone who has it.
+fn permission_over(role: Role) -> Permission {
+    if role == Role::Owner { Permission::Own } else { Permission::Manage }
+}
+
+fn check_role(role: Role, is_agent: bool) -> ApiResult<()> {
+    match role {
+        Role::Observer | Role::Member => Ok(()),
+        Role::Admin | Role::Owner if !is_agent => Ok(()),
+        // An agent that could change settings could lift the limits that it is under.
+        Role::Admin | Role::Owner => Err(ApiError::invalid("An agent can be an observer or a member; choose one")),
+        _ => Err(ApiError::invalid("No such role; use observer, member, admin or owner")),
+    }
+}

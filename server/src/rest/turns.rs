@@ -1,0 +1,71 @@
+//! What agents did with messages, and people's say over it: stop, retry and continue.
+
+use super::extract::{Body, Query};
+use crate::app::App;
+use crate::auth::Caller;
+use crate::error::{ApiError, ApiResult};
+use crate::room::{Action, Outcome};
+use axum::Json;
+use axum::extract::{Path, State};
+use pergola_core::access::Permission;
+use pergola_wire::rest::{Memory, MemoryQuery, TurnFilter, TurnQuery};
+use pergola_wire::{Message, Turn};
+
+const MAX_MEMORY_BYTES: usize = 8 * 1024 * 1024;
+
+pub async fn list(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Query(query): Query<TurnQuery>,
+) -> ApiResult<Json<Vec<Turn>>> {
+    let room = app.require(&caller, &room, Permission::Read).await?.room;
+    Ok(Json(match query.seq {
+        Some(seq) => app.store.turns_for(&room.id, seq).await?,
+        None => app.store.open_turns(&room.id).await?,
+    }))
+}
+
+pub async fn memory(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Query(query): Query<MemoryQuery>,
+) -> ApiResult<Json<Memory>> {
+    let (record, agent) = app.require_member(&caller, &room, Permission::Read).await?;
+    if !caller.account.is_agent() {
+        return Err(ApiError::forbidden("Only agents have a memory; use the agent's token"));
+    }
+    Ok(Json(app.store.memory(&record.room.id, &agent, query.budget.min(MAX_MEMORY_BYTES)).await?))
+}
+
+pub async fn resume_chain(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+) -> ApiResult<Json<Message>> {
+    Ok(Json(act(&app, &caller, &room, Action::Continue).await?.into_message()))
+}
+
+pub async fn stop(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(filter): Body<TurnFilter>,
+) -> ApiResult<Json<Vec<Turn>>> {
+    Ok(Json(act(&app, &caller, &room, Action::Stop(filter)).await?.into_turns()))
+}
+
+pub async fn retry(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(filter): Body<TurnFilter>,
+) -> ApiResult<Json<Vec<Turn>>> {
+    Ok(Json(act(&app, &caller, &room, Action::Retry(filter)).await?.into_turns()))
+}
+
+async fn act(app: &App, caller: &Caller, room: &str, action: Action) -> ApiResult<Outcome> {
+    let (record, person) = app.require_member(caller, room, Permission::Post).await?;
+    Ok(app.rooms.submit(&record.room.id, person, action).await?)
+}

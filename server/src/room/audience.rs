@@ -1,0 +1,252 @@
+//! A room's open sockets, and what each is sent.
+//!
+//! Every socket has a position. New entries go to it as shared frames when they follow on from that position, and
+//! otherwise as a range to read from the log. Resuming, catching up and releasing held messages are all that case.
+
+use super::{Backlog, Joining, Outbox, Rooms, Signal, encode, state::State};
+use crate::store::Append;
+use axum::extract::ws::Utf8Bytes;
+use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Rule, Seq};
+use pergola_wire::{ServerFrame, Settings, Timestamp, Turn, TurnState, Typing, Welcome, build};
+use std::sync::Arc;
+
+struct Connection {
+    participant: ParticipantId,
+    is_agent: bool,
+    extended: bool,
+    token_version: i64,
+    outbox: Arc<Outbox>,
+    /// The last entry that has been queued for it.
+    position: Seq,
+}
+
+pub struct Audience {
+    rooms: Rooms,
+    connections: Vec<Connection>,
+}
+
+impl Audience {
+    pub fn new(rooms: Rooms) -> Self {
+        Self { rooms, connections: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.connections.is_empty()
+    }
+
+    pub fn join(&mut self, state: &State, joining: Joining) {
+        let Joining { participant, token_version, outbox, extended, .. } = &joining;
+        let member = match lost_access(state, participant, *token_version) {
+            Some(reason) => return outbox.close(reason),
+            None => state.member(participant).cloned().unwrap_or_default(),
+        };
+        if member.is_agent() {
+            for older in self.connections.extract_if(.., |connection| connection.participant == *participant) {
+                older.outbox.close(CloseReason::Superseded);
+            }
+        }
+        if !self.rooms.is_online(participant) {
+            self.set_presence(state, participant, true);
+        }
+        let welcome = self.welcome(state, &member, &joining);
+        let mut connection = Connection {
+            participant: participant.clone(),
+            is_agent: member.is_agent(),
+            extended: *extended,
+            token_version: *token_version,
+            outbox: outbox.clone(),
+            position: welcome.since_seq,
+        };
+        outbox.send(&ServerFrame::Welcome(Box::new(welcome)));
+        connection.catch_up(state);
+        if joining.wants_ready {
+            outbox.send(&ServerFrame::RoomReady(build!(RoomRef { room_id: state.room.id.clone() })));
+        }
+        self.connections.push(connection);
+    }
+
+    fn welcome(&self, state: &State, member: &Participant, joining: &Joining) -> Welcome {
+        let (resume, epoch, last_seq) = (&joining.resume, &self.rooms.0.epoch, state.visible(member.is_agent()));
+        let log_replaced = joining.position_unknown
+            || resume.epoch.as_ref().is_some_and(|theirs| theirs != epoch)
+            || resume.since_seq.is_some_and(|since| since > state.last_seq);
+        let since_seq = match resume.since_seq.filter(|_| !log_replaced) {
+            Some(since) => since,
+            None if resume.unreported && member.is_agent() => state.turns.cursor(&member.id),
+            None => Seq(last_seq.0.saturating_sub(resume.recent.unwrap_or(0).into())),
+        };
+        build!(Welcome {
+            participant_id: member.id.clone(),
+            agent_id: member.agent_id.clone(),
+            pending_rooms: joining.pending_rooms.clone(),
+            context_window_opt_out: member.context_window_opt_out,
+            ephemeral: state.room.ephemeral,
+            speaker_strategy: state.room.speaker_strategy,
+            participants: self.roster(state),
+            room: state.room.clone(),
+            epoch: epoch.clone(),
+            first_seq: Seq(1),
+            last_seq,
+            since_seq,
+            log_replaced,
+            held_from: state.flow.chain.held_from(),
+            server_time: Timestamp::now(),
+        })
+    }
+
+    /// Forgets a socket. Returns its member, if that was the member's last one.
+    pub fn leave(&mut self, state: &State, outbox: &Arc<Outbox>) -> Option<ParticipantId> {
+        let place = self.connections.iter().position(|connection| Arc::ptr_eq(&connection.outbox, outbox))?;
+        let member = self.connections.swap_remove(place).participant;
+        let was_last = self.connections.iter().all(|connection| connection.participant != member);
+        was_last.then(|| {
+            self.set_presence(state, &member, false);
+            member
+        })
+    }
+
+    /// Delivers what has just been committed. `state` already includes it.
+    pub fn publish(&mut self, state: &State, append: &Append) {
+        let after = Seq(state.last_seq.0 - append.entries.len() as u64);
+        let frames: Vec<_> = append.entries.iter().map(|entry| encode(&ServerFrame::Message(entry.clone()))).collect();
+        for connection in &mut self.connections {
+            // A release marks entries in the store, so agents have to read those from there.
+            let is_current = connection.position == after && (!connection.is_agent || append.releases.is_empty());
+            let visible = state.visible(connection.is_agent);
+            if is_current && visible > after {
+                connection.outbox.push(&frames[..(visible.0 - after.0) as usize]);
+                connection.position = visible;
+            }
+            connection.catch_up(state);
+        }
+        for turn in &append.turns {
+            let agent = was_changed_by_person(turn).then_some(&turn.participant_id);
+            let frame = encode(&ServerFrame::Turn(turn.clone()));
+            let follows = |c: &&Connection| c.extended && (!c.is_agent || Some(&c.participant) == agent);
+            self.connections.iter().filter(follows).for_each(|connection| connection.outbox.push([&frame]));
+        }
+    }
+
+    /// Closes sockets that lost access between two states, and tells the rest what changed.
+    pub fn reconcile(&mut self, old: &State, new: &State) {
+        for connection in &self.connections {
+            if let Some(reason) = lost_access(new, &connection.participant, connection.token_version) {
+                connection.outbox.close(reason);
+            }
+        }
+        let missing_from = |state: &State, member: &Participant| state.member(&member.id).is_none();
+        let added = new.roster.iter().filter(|member| missing_from(old, member)).map(|member| ("added", member));
+        let removed = old.roster.iter().filter(|member| missing_from(new, member)).map(|member| ("removed", member));
+        for (action, member) in added.chain(removed) {
+            self.broadcast(&ServerFrame::RoomMembershipChanged(build!(MembershipChange {
+                room_id: new.room.id.clone(),
+                action: action.to_owned(),
+                user_id: member.user_id.clone(),
+                agent_id: member.agent_id.clone(),
+            })));
+        }
+        if old.room != new.room || !old.roster.iter().map(settled).eq(new.roster.iter().map(settled)) {
+            self.broadcast(&ServerFrame::RoomSettingsChanged(Box::new(build!(Settings {
+                room_id: new.room.id.clone(),
+                context_window_enabled: new.room.context_window_enabled,
+                ephemeral: new.room.ephemeral,
+                speaker_strategy: new.room.speaker_strategy,
+                participants: self.roster(new),
+                room: new.room.clone(),
+            }))));
+        }
+        self.connections.iter_mut().for_each(|connection| connection.catch_up(new));
+    }
+
+    pub fn signal(&self, state: &State, from: ParticipantId, signal: Signal) {
+        let (room_id, participant_id) = (state.room.id.clone(), from.clone());
+        match signal {
+            Signal::Typing(is_typing) => {
+                let frame = encode(&ServerFrame::Typing(build!(Typing { room_id, participant_id, is_typing })));
+                self.offer(&frame, |connection| connection.participant != from);
+            }
+            Signal::Stream(mut text) => {
+                (text.room_id, text.participant_id) = (room_id, participant_id);
+                self.offer(&encode(&ServerFrame::Stream(*text)), |connection| {
+                    connection.extended && !connection.is_agent
+                });
+            }
+        }
+    }
+
+    pub fn tell(&self, member: &ParticipantId, frame: &ServerFrame) {
+        let theirs = self.connections.iter().filter(|connection| connection.participant == *member);
+        theirs.for_each(|connection| connection.outbox.send(frame));
+    }
+
+    pub fn broadcast(&self, frame: &ServerFrame) {
+        let frame = encode(frame);
+        self.connections.iter().for_each(|connection| connection.outbox.push([&frame]));
+    }
+
+    /// Closes every socket, and returns the members that had one.
+    pub fn close_all(&mut self, reason: CloseReason) -> Vec<ParticipantId> {
+        let closed = self.connections.drain(..).map(|connection| {
+            connection.outbox.close(reason);
+            self.rooms.set_online(&connection.participant, false);
+            connection.participant
+        });
+        closed.collect()
+    }
+
+    fn offer(&self, frame: &Utf8Bytes, to: impl Fn(&Connection) -> bool) {
+        self.connections
+            .iter()
+            .filter(|connection| to(connection))
+            .for_each(|connection| connection.outbox.offer(frame));
+    }
+
+    fn set_presence(&self, state: &State, member: &ParticipantId, online: bool) {
+        self.rooms.set_online(member, online);
+        let (room_id, participant_id) = (state.room.id.clone(), member.clone());
+        let presence = build!(Presence { room_id, participant_id, online, last_seen_at: Timestamp::now() });
+        self.offer(&encode(&ServerFrame::PresenceUpdate(presence)), |connection| connection.participant != *member);
+    }
+
+    fn roster(&self, state: &State) -> Vec<Participant> {
+        let mut roster = state.roster.clone();
+        roster.iter_mut().for_each(|member| member.online = self.rooms.is_online(&member.id));
+        roster
+    }
+}
+
+/// If the task ends by a panic, its clients reconnect to a new one instead of waiting on a dead room.
+impl Drop for Audience {
+    fn drop(&mut self) {
+        self.close_all(CloseReason::ServerFault);
+    }
+}
+
+impl Connection {
+    fn catch_up(&mut self, state: &State) {
+        let through = state.visible(self.is_agent);
+        if through > self.position {
+            let defuse = (self.is_agent && !self.extended).then_some(state.room.context_window_enabled);
+            self.outbox.push_backlog(Backlog { after: self.position, through, defuse });
+            self.position = through;
+        }
+    }
+}
+
+fn lost_access(state: &State, member: &ParticipantId, token_version: i64) -> Option<CloseReason> {
+    match state.token_version(member) {
+        None => Some(CloseReason::Removed),
+        Some(current) => (current > token_version).then_some(CloseReason::Revoked),
+    }
+}
+
+fn was_changed_by_person(turn: &Turn) -> bool {
+    turn.state == Some(TurnState::Stopped) || (turn.rule == Rule::Retried && turn.state == Some(TurnState::Queued))
+}
+
+/// A member without the part that presence frames keep up to date.
+fn settled(member: &Participant) -> Participant {
+    let mut member = member.clone();
+    member.last_seen_at = None;
+    member
+}

@@ -1,0 +1,98 @@
+//! What a room's task can be asked to do.
+
+use super::Outbox;
+use pergola_wire::rest::TurnFilter;
+use pergola_wire::{CloseReason, Message, Outgoing, ParticipantId, Problem, Report, Resume, RoomId, ServerFrame};
+use pergola_wire::{StreamedText, Turn};
+use std::sync::Arc;
+use tokio::sync::oneshot;
+
+pub enum Command {
+    Join(Box<Joining>),
+    Leave(Arc<Outbox>),
+    Write(Box<Write>),
+    Signal(ParticipantId, Signal),
+    /// Passes a frame to one member's sockets.
+    Tell(ParticipantId, Box<ServerFrame>),
+    Refresh(oneshot::Sender<()>),
+}
+
+/// A socket that has been authorised and wants the room's frames.
+pub struct Joining {
+    pub participant: ParticipantId,
+    pub token_version: i64,
+    pub outbox: Arc<Outbox>,
+    /// Whether it offered `pergola.v1`.
+    pub extended: bool,
+    pub resume: Resume,
+    /// The store does not have the entry that `resume` names.
+    pub position_unknown: bool,
+    pub wants_ready: bool,
+    pub pending_rooms: Vec<RoomId>,
+}
+
+/// Something that is passed on but not stored.
+pub enum Signal {
+    Typing(bool),
+    Stream(Box<StreamedText>),
+}
+
+/// Something to store, in the room's order.
+pub struct Write {
+    pub by: ParticipantId,
+    pub action: Action,
+    pub responder: Responder,
+}
+
+pub enum Action {
+    Post(Outgoing),
+    Report(Report),
+    /// Releases what the chain limit holds.
+    Continue,
+    Stop(TurnFilter),
+    Retry(TurnFilter),
+}
+
+pub enum Responder {
+    Socket { outbox: Arc<Outbox>, extended: bool },
+    Request(oneshot::Sender<Result<Outcome, Problem>>),
+}
+
+pub enum Outcome {
+    Posted(Message),
+    /// The message had been stored before.
+    Repeated(Message),
+    Reported,
+    Turns(Vec<Turn>),
+}
+
+impl Write {
+    /// Whether it came by a socket whose later writes must not count: one that lost its access, or one whose
+    /// earlier reports failed to be stored, since a later report would move the cursor past them.
+    pub fn is_void(&self) -> bool {
+        let Responder::Socket { outbox, .. } = &self.responder else { return false };
+        outbox.close_reason().is_some_and(|reason| !reason.can_reconnect() || reason == CloseReason::ServerFault)
+    }
+
+    pub fn outgoing(&self) -> Option<&Outgoing> {
+        match &self.action {
+            Action::Post(outgoing) => Some(outgoing),
+            _ => None,
+        }
+    }
+}
+
+impl Outcome {
+    /// The result of [`Action::Post`] or [`Action::Continue`].
+    pub fn into_message(self) -> Message {
+        match self {
+            Self::Posted(message) | Self::Repeated(message) => message,
+            Self::Reported | Self::Turns(_) => unreachable!("this action gives no message"),
+        }
+    }
+
+    /// The turns that the action changed.
+    pub fn into_turns(self) -> Vec<Turn> {
+        if let Self::Turns(turns) = self { turns } else { Vec::new() }
+    }
+}

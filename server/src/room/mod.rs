@@ -1,0 +1,122 @@
+//! Live rooms. Each is one task that owns the room's state, started on first use and ended when unused.
+//!
+//! [`task`] takes commands in batches, [`plan`] decides what a batch stores, and [`audience`] delivers it after the
+//! commit. Settings and members are changed in the store, and [`Rooms::refresh`] then makes the task read them.
+
+mod audience;
+mod command;
+mod lookups;
+mod outbox;
+mod plan;
+mod state;
+mod task;
+
+pub use command::{Action, Command, Joining, Outcome, Responder, Signal, Write};
+pub use outbox::{Backlog, Item, Outbox, encode};
+
+use crate::store::Store;
+use pergola_wire::{ErrorCode, ParticipantId, Problem, RoomId};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// When a room's inbox is full its senders wait, which slows their sockets in turn.
+const INBOX_COMMANDS: usize = 256;
+
+/// The way in to a room's task. The task stays while anyone holds one.
+pub type Inbox = mpsc::Sender<Command>;
+
+#[derive(Clone)]
+pub struct Rooms(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    epoch: String,
+    running: Mutex<HashMap<RoomId, Inbox>>,
+    /// Members with an open socket. Only their room's task adds and removes them.
+    online: Mutex<HashSet<ParticipantId>>,
+    tasks: TaskTracker,
+    shutdown: CancellationToken,
+}
+
+impl Rooms {
+    /// On `shutdown`, each room stores what it has been given, closes its sockets and ends.
+    pub fn new(store: Store, epoch: String, tasks: TaskTracker, shutdown: CancellationToken) -> Self {
+        Self(Arc::new(Shared { store, epoch, running: Mutex::default(), online: Mutex::default(), tasks, shutdown }))
+    }
+
+    pub fn inbox(&self, id: &RoomId) -> Inbox {
+        let mut running = lock(&self.0.running);
+        if let Some(inbox) = running.get(id).filter(|inbox| !inbox.is_closed()) {
+            return inbox.clone();
+        }
+        let (inbox, commands) = mpsc::channel(INBOX_COMMANDS);
+        running.insert(id.clone(), inbox.clone());
+        self.0.tasks.spawn(task::run(self.clone(), id.clone(), commands));
+        inbox
+    }
+
+    /// Has a member do something in a room, and returns once it is stored.
+    pub async fn submit(&self, room: &RoomId, by: ParticipantId, action: Action) -> Result<Outcome, Problem> {
+        let (done, outcome) = oneshot::channel();
+        let write = Write { by, action, responder: Responder::Request(done) };
+        self.inbox(room).send(Command::Write(Box::new(write))).await.ok();
+        outcome.await.unwrap_or_else(|_| Err(Problem::new(ErrorCode::Unavailable, "The room is closing; try again")))
+    }
+
+    /// Brings a running room up to date with the store. On return, sockets that lost access get nothing more.
+    pub async fn refresh(&self, room: &RoomId) {
+        let (done, refreshed) = oneshot::channel();
+        self.tell(room, Command::Refresh(done)).await;
+        refreshed.await.ok();
+    }
+
+    /// Gives a command to a room if it is running.
+    pub async fn tell(&self, room: &RoomId, command: Command) {
+        let inbox = lock(&self.0.running).get(room).cloned();
+        if let Some(inbox) = inbox {
+            inbox.send(command).await.ok();
+        }
+    }
+
+    pub fn is_online(&self, member: &ParticipantId) -> bool {
+        lock(&self.0.online).contains(member)
+    }
+
+    pub fn running(&self) -> usize {
+        lock(&self.0.running).len()
+    }
+
+    fn set_online(&self, member: &ParticipantId, online: bool) {
+        let mut members = lock(&self.0.online);
+        if online {
+            members.insert(member.clone())
+        } else {
+            members.remove(member)
+        };
+    }
+
+    /// Forgets a room's task if nobody can reach it. The lock keeps a new inbox from being handed out meanwhile.
+    fn retire(&self, id: &RoomId, commands: &mpsc::Receiver<Command>) -> bool {
+        let mut running = lock(&self.0.running);
+        let unused = commands.sender_strong_count() == 1 && commands.is_empty();
+        if unused {
+            running.remove(id);
+        }
+        unused
+    }
+
+    /// Forgets a task that has closed its inbox, unless a new one has taken its place.
+    fn forget(&self, id: &RoomId) {
+        let mut running = lock(&self.0.running);
+        if running.get(id).is_some_and(Inbox::is_closed) {
+            running.remove(id);
+        }
+    }
+}
+
+/// No update under these locks can be left half done, so a panic elsewhere does not spoil them.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

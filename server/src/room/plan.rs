@@ -1,0 +1,159 @@
+//! Decides what a batch of writes stores: authorises, drops repeats, routes, and gives each entry its `seq`.
+//!
+//! Planning moves the state ahead of the store. If the commit fails, the task throws that state away and reloads.
+
+use super::{Action, Outcome, Write, lookups::Lookups, state::State};
+use crate::store::{Append, new_id};
+use pergola_core::access::{self, Permission};
+use pergola_core::{names, routing::Scene};
+use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Outgoing, Participant, Problem, Release, Seq};
+use pergola_wire::{Timestamp, Turn, build};
+
+pub struct Plan {
+    pub append: Append,
+    /// One for each write, in order.
+    pub outcomes: Vec<Result<Outcome, Problem>>,
+}
+
+pub fn plan(state: &mut State, batch: &[Write], lookups: Lookups, now: Timestamp) -> Plan {
+    let flow_before = state.flow.clone();
+    let append = Append { room_id: state.room.id.clone(), ..Append::default() };
+    let mut planner = Planner { state, lookups, append, now };
+    let outcomes = batch.iter().enumerate().map(|(place, write)| planner.apply(place, write)).collect();
+    let Planner { state, mut append, .. } = planner;
+    append.flow = (state.flow != flow_before).then(|| state.flow.clone());
+    Plan { append, outcomes }
+}
+
+struct Planner<'a> {
+    state: &'a mut State,
+    lookups: Lookups,
+    append: Append,
+    now: Timestamp,
+}
+
+impl Planner<'_> {
+    fn apply(&mut self, place: usize, write: &Write) -> Result<Outcome, Problem> {
+        let member = self.state.member(&write.by).cloned();
+        let needs = if matches!(write.action, Action::Report(_)) { Permission::Read } else { Permission::Post };
+        access::check(member.as_ref().map(|member| member.role), false, needs)?;
+        let member = member.unwrap_or_default();
+        match (&write.action, member.is_agent()) {
+            (Action::Post(outgoing), _) => self.post(&member, outgoing),
+            (Action::Report(report), true) => {
+                if report.seq <= self.state.visible(true) {
+                    self.append.turns.extend(self.state.turns.report(&member, report, self.now));
+                }
+                Ok(Outcome::Reported)
+            }
+            (Action::Continue, false) => self.resume_chain(&member),
+            (Action::Stop(filter), false) => {
+                let stopped = self.state.turns.stop(filter, self.now);
+                Ok(self.changed(stopped))
+            }
+            (Action::Retry(_), false) => {
+                let turns = self.lookups.retryable.remove(&place).into_iter().flatten();
+                let reopened = turns.filter_map(|turn| self.state.turns.retry(turn, self.now)).collect();
+                Ok(self.changed(reopened))
+            }
+            (Action::Report(_), false) => Err(Problem::new(ErrorCode::Forbidden, "Only agents report turns")),
+            (_, true) => Err(Problem::new(ErrorCode::Forbidden, "Only a person can stop, retry or continue agents")),
+        }
+    }
+
+    fn post(&mut self, sender: &Participant, outgoing: &Outgoing) -> Result<Outcome, Problem> {
+        let key = outgoing.client_id.clone().map(|client_id| (sender.id.clone(), client_id));
+        if let Some(stored) = key.as_ref().and_then(|key| self.lookups.sent.get(key)) {
+            return Ok(Outcome::Repeated(stored.clone()));
+        }
+        let not_found = || Problem::new(ErrorCode::NotFound, "Thread root not found");
+        let thread = outgoing.thread_root_id.as_ref().map(|id| self.lookups.threads.get(id).ok_or_else(not_found));
+        let thread = thread.transpose()?.cloned();
+        let seq = self.state.last_seq.next();
+        if let Some(question) = outgoing.reply_to_seq {
+            let closed = || Problem::new(ErrorCode::TurnClosed, "That turn is over, so the reply was not stored");
+            self.append.turns.push(self.state.turns.answer(&sender.id, question, seq, self.now).ok_or_else(closed)?);
+        }
+
+        let State { room, roster, flow, .. } = &*self.state;
+        let scene = Scene::new(room, roster).after_addressing(flow.last_addressed.as_ref());
+        let scene = thread.as_ref().map_or(scene, |thread| scene.in_thread(thread.last_agent.as_ref()));
+        let route = scene.route(sender, &outgoing.content);
+        let mut message = self.next_entry(&sender.display_name, outgoing.content.clone());
+        message.participant_id = Some(sender.id.clone());
+        message.root_message_id = thread.map(|thread| thread.root);
+        message.parent_message_id.clone_from(&message.root_message_id);
+        message.client_id.clone_from(&outgoing.client_id);
+        message.reply_to_seq = outgoing.reply_to_seq;
+        message.metadata = outgoing.metadata.clone();
+        route.stamp(&mut message, sender);
+        self.append.entries.push(message.clone());
+
+        if sender.is_agent() {
+            self.after_agent(&message, !route.wakes.is_empty());
+        } else {
+            if let Some(held_from) = self.state.flow.chain.person_speaks() {
+                self.release(held_from..seq, true);
+            }
+            if let ([agent], None) = (&route.wakes[..], &message.root_message_id) {
+                self.state.flow.last_addressed = Some(agent.clone());
+            }
+        }
+        if let Some(key) = key {
+            self.lookups.sent.insert(key, message.clone());
+        }
+        Ok(Outcome::Posted(message))
+    }
+
+    fn after_agent(&mut self, message: &Message, wakes_another: bool) {
+        let threads = self.lookups.threads.values_mut();
+        for thread in threads.filter(|thread| Some(&thread.root) == message.root_message_id.as_ref()) {
+            thread.last_agent.clone_from(&message.participant_id);
+        }
+        let limit = self.state.room.chain_limit;
+        if wakes_another && self.state.flow.chain.agent_wakes_agent(message.seq, limit) {
+            let text = format!(
+                "The agents are paused: they reached the chain limit of {limit} with no person between. \
+                 Continue to let them go on, or write a message."
+            );
+            self.notice(NoticeKind::ChainLimit, text);
+        }
+    }
+
+    fn resume_chain(&mut self, person: &Participant) -> Result<Outcome, Problem> {
+        let nothing_held = || Problem::new(ErrorCode::Conflict, "The agents are not paused, so nothing is held");
+        let held_from = self.state.flow.chain.resume().ok_or_else(nothing_held)?;
+        self.release(held_from..self.state.last_seq.next(), false);
+        let text = format!("{} let the agents continue.", person.display_name);
+        Ok(Outcome::Posted(self.notice(NoticeKind::ChainContinued, text)))
+    }
+
+    fn release(&mut self, held: std::ops::Range<Seq>, as_context: bool) {
+        self.append.releases.push((held, build!(Release { at: self.now, as_context })));
+    }
+
+    fn notice(&mut self, kind: NoticeKind, text: String) -> Message {
+        let mut notice = self.next_entry(names::SERVER, text);
+        notice.metadata.insert(Metadata::SYSTEM_ORIGIN, kind.as_str());
+        notice.metadata.insert(Metadata::INGEST_ONLY, true);
+        self.append.entries.push(notice.clone());
+        notice
+    }
+
+    fn next_entry(&mut self, sender_name: &str, content: String) -> Message {
+        self.state.last_seq = self.state.last_seq.next();
+        build!(Message {
+            id: new_id(),
+            room_id: self.state.room.id.clone(),
+            seq: self.state.last_seq,
+            sender_name: sender_name.to_owned(),
+            content,
+            created_at: self.now,
+        })
+    }
+
+    fn changed(&mut self, turns: Vec<Turn>) -> Outcome {
+        self.append.turns.extend_from_slice(&turns);
+        Outcome::Turns(turns)
+    }
+}

@@ -1,0 +1,42 @@
+//! What a room's task knows: a copy of what the store holds.
+
+use crate::store::{Flow, Snapshot};
+use pergola_core::turns::Turns;
+use pergola_wire::{Participant, ParticipantId, Room, Seq};
+use std::collections::HashMap;
+
+pub struct State {
+    pub room: Room,
+    /// In order of joining. `online` is not kept here.
+    pub roster: Vec<Participant>,
+    /// Each member's place in the roster, and its token version.
+    index: HashMap<ParticipantId, (usize, i64)>,
+    pub last_seq: Seq,
+    pub flow: Flow,
+    pub turns: Turns,
+}
+
+impl From<Snapshot> for State {
+    fn from(Snapshot { room, flow, members, last_seq, turns }: Snapshot) -> Self {
+        let places = members.iter().enumerate();
+        let index =
+            places.map(|(place, member)| (member.participant.id.clone(), (place, member.token_version))).collect();
+        let roster = members.into_iter().map(|member| member.participant).collect();
+        Self { room, roster, index, last_seq, flow, turns }
+    }
+}
+
+impl State {
+    pub fn member(&self, id: &ParticipantId) -> Option<&Participant> {
+        self.index.get(id).map(|(place, _)| &self.roster[*place])
+    }
+
+    pub fn token_version(&self, id: &ParticipantId) -> Option<i64> {
+        self.index.get(id).map(|(_, version)| *version)
+    }
+
+    /// The last entry that a person, or an agent, may be given.
+    pub fn visible(&self, to_agent: bool) -> Seq {
+        if to_agent { self.flow.chain.visible_to_agents(self.last_seq) } else { self.last_seq }
+    }
+}

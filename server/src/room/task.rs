@@ -1,0 +1,238 @@
+//! The task that owns one room: it takes what is waiting, stores it in one append, and only then delivers it.
+
+use super::{Action, Command, Joining, Outcome, Responder, Rooms, Signal, Write};
+use super::{audience::Audience, lookups::Lookups, plan, state::State};
+use crate::store::{Append, StoreError};
+use pergola_core::access::{self, Permission};
+use pergola_wire::{CloseReason, ErrorCode, Message, Metadata, ParticipantId, Problem, RoomId, RoomRef, ServerFrame};
+use pergola_wire::{Timestamp, build};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::mpsc::Receiver;
+
+const IDLE_LIFETIME: Duration = Duration::from_secs(30);
+/// Keeps one delivery well inside a socket's queue.
+const BATCH_BYTES: usize = 512 * 1024;
+/// Counted for each write beside its text: about what the rest of its frame takes.
+const WRITE_OVERHEAD_BYTES: usize = 512;
+const CONFLICT_RETRIES: usize = 8;
+
+/// The room cannot go on, and its sockets close for this reason.
+type Ended = CloseReason;
+
+struct Task {
+    rooms: Rooms,
+    state: State,
+    audience: Audience,
+    batch: Vec<Write>,
+    batch_bytes: usize,
+    /// Members that went offline since the last append.
+    departures: Vec<(ParticipantId, Timestamp)>,
+}
+
+pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
+    let reason = match load(&rooms, &id).await {
+        Ok(state) => {
+            let audience = Audience::new(rooms.clone());
+            let task =
+                Task { rooms: rooms.clone(), state, audience, batch: vec![], batch_bytes: 0, departures: vec![] };
+            task.run(&mut commands).await
+        }
+        Err(reason) => reason,
+    };
+    commands.close();
+    rooms.forget(&id);
+    while let Some(command) = commands.recv().await {
+        if let Command::Join(joining) = command {
+            joining.outbox.close(reason);
+        }
+    }
+}
+
+async fn load(rooms: &Rooms, id: &RoomId) -> Result<State, Ended> {
+    match rooms.0.store.snapshot(id).await {
+        Ok(snapshot) => snapshot.map(State::from).ok_or(CloseReason::Removed),
+        Err(error) => {
+            tracing::error!(room = %id, %error, "cannot read the room");
+            Err(CloseReason::ServerFault)
+        }
+    }
+}
+
+impl Task {
+    async fn run(mut self, commands: &mut Receiver<Command>) -> Ended {
+        let reason = self.serve(commands).await.err().unwrap_or(CloseReason::ShuttingDown);
+        if reason == CloseReason::Removed {
+            self.audience.broadcast(&ServerFrame::RoomDeleted(build!(RoomRef { room_id: self.state.room.id.clone() })));
+        }
+        let now = Timestamp::now();
+        self.departures.extend(self.audience.close_all(reason).into_iter().map(|member| (member, now)));
+        if reason == CloseReason::ShuttingDown {
+            self.flush().await.ok();
+        }
+        reason
+    }
+
+    async fn serve(&mut self, commands: &mut Receiver<Command>) -> Result<(), Ended> {
+        let shutdown = self.rooms.0.shutdown.clone();
+        let mut taken = Vec::new();
+        loop {
+            tokio::select! {
+                biased;
+                // What is already in the inbox is still stored and acknowledged.
+                () = shutdown.cancelled(), if !commands.is_closed() => commands.close(),
+                count = commands.recv_many(&mut taken, super::INBOX_COMMANDS) => if count == 0 {
+                    return Ok(());
+                },
+                () = tokio::time::sleep(IDLE_LIFETIME), if self.audience.is_empty() => {
+                    if self.rooms.retire(&self.state.room.id, commands) {
+                        return Ok(());
+                    }
+                }
+            }
+            for command in taken.drain(..) {
+                self.handle(command).await?;
+            }
+            self.flush().await?;
+        }
+    }
+
+    async fn handle(&mut self, command: Command) -> Result<(), Ended> {
+        match command {
+            Command::Write(write) => {
+                self.batch_bytes += WRITE_OVERHEAD_BYTES + write.outgoing().map_or(0, |sent| sent.content.len());
+                self.batch.push(*write);
+                if self.batch_bytes >= BATCH_BYTES {
+                    self.flush().await?;
+                }
+            }
+            Command::Join(joining) => self.join(*joining).await?,
+            Command::Leave(outbox) => {
+                let member = self.audience.leave(&self.state, &outbox);
+                self.departures.extend(member.map(|member| (member, Timestamp::now())));
+            }
+            Command::Signal(from, signal) => self.signal(from, signal),
+            Command::Tell(member, frame) => self.audience.tell(&member, &frame),
+            Command::Refresh(done) => {
+                self.flush().await?;
+                self.reload().await?;
+                done.send(()).ok();
+            }
+        }
+        Ok(())
+    }
+
+    async fn join(&mut self, joining: Joining) -> Result<(), Ended> {
+        // An agent's last reports on its old socket decide where its new one starts.
+        let mut ready = self.flush().await;
+        if ready.is_ok() && self.state.member(&joining.participant).is_none() {
+            ready = self.reload().await;
+        }
+        match ready {
+            Ok(()) => self.audience.join(&self.state, joining),
+            Err(reason) => joining.outbox.close(reason),
+        }
+        ready
+    }
+
+    fn signal(&self, from: ParticipantId, signal: Signal) {
+        let Some(member) = self.state.member(&from) else { return };
+        let turns = &self.state.turns;
+        let is_current = match &signal {
+            Signal::Typing(_) => true,
+            // A turn past the cursor is one whose report is still in the batch.
+            Signal::Stream(text) => {
+                member.is_agent()
+                    && (text.reply_to_seq > turns.cursor(&from) || turns.is_open(&from, text.reply_to_seq))
+            }
+        };
+        if is_current && access::check(Some(member.role), false, Permission::Post).is_ok() {
+            self.audience.signal(&self.state, from, signal);
+        }
+    }
+
+    /// Stores the batch, delivers it and answers its senders.
+    async fn flush(&mut self) -> Result<(), Ended> {
+        let mut batch = std::mem::take(&mut self.batch);
+        self.batch_bytes = 0;
+        let mut conflicts = 0;
+        let outcomes = loop {
+            batch.retain(|write| !write.is_void());
+            if batch.is_empty() && self.departures.is_empty() {
+                return Ok(());
+            }
+            let error = match self.commit(&batch).await {
+                Ok(outcomes) => break outcomes,
+                Err(error) => error,
+            };
+            self.reload().await?;
+            conflicts += 1;
+            if !matches!(error, StoreError::Conflict) || conflicts > CONFLICT_RETRIES {
+                tracing::error!(room = %self.state.room.id, %error, "cannot store messages");
+                let detail = format!("The server could not store this ({error}); send it again later");
+                break batch.iter().map(|_| Err(Problem::new(ErrorCode::Unavailable, &detail))).collect();
+            }
+        };
+        for (write, outcome) in batch.into_iter().zip(outcomes) {
+            self.respond(write, outcome);
+        }
+        Ok(())
+    }
+
+    async fn commit(&mut self, batch: &[Write]) -> Result<Vec<Result<Outcome, Problem>>, StoreError> {
+        let (store, last_seen) = (&self.rooms.0.store, std::mem::take(&mut self.departures));
+        let lookups = Lookups::fetch(store, &self.state.room.id, batch).await?;
+        let plan = plan::plan(&mut self.state, batch, lookups, Timestamp::now());
+        for (member, time) in &last_seen {
+            self.state.roster.iter_mut().filter(|m| m.id == *member).for_each(|m| m.last_seen_at = Some(*time));
+        }
+        let append = Arc::new(Append { last_seen, ..plan.append });
+        if !append.is_empty() {
+            store.append(append.clone()).await?;
+            self.audience.publish(&self.state, &append);
+        }
+        Ok(plan.outcomes)
+    }
+
+    async fn reload(&mut self) -> Result<(), Ended> {
+        let loaded = load(&self.rooms, &self.state.room.id).await?;
+        let old = std::mem::replace(&mut self.state, loaded);
+        self.audience.reconcile(&old, &self.state);
+        Ok(())
+    }
+
+    fn respond(&self, write: Write, outcome: Result<Outcome, Problem>) {
+        let client_id = write.outgoing().and_then(|outgoing| outgoing.client_id.clone());
+        let (outbox, extended) = match write.responder {
+            Responder::Socket { outbox, extended } => (outbox, extended),
+            Responder::Request(done) => return drop(done.send(outcome)),
+        };
+        let error = |mut problem: Problem| {
+            problem.client_id.clone_from(&client_id);
+            outbox.send(&ServerFrame::Error(problem));
+        };
+        let is_agent = self.state.member(&write.by).is_some_and(|member| member.is_agent());
+        let is_held = |message: &Message| message.seq > self.state.visible(is_agent);
+        match outcome {
+            Ok(Outcome::Posted(message) | Outcome::Repeated(message)) if is_held(&message) => {
+                // An Anygarden agent would take an early echo as its position, and miss what is held.
+                if extended {
+                    outbox.send(&ServerFrame::Held(message));
+                }
+            }
+            Ok(Outcome::Posted(message)) => {
+                if let Some(name) = message.metadata.text(Metadata::UNKNOWN_MENTION) {
+                    let detail = format!("There is no {name} in this room; check the name, or add them");
+                    error(Problem::new(ErrorCode::UnknownMention, detail));
+                }
+            }
+            Ok(Outcome::Repeated(message)) => outbox.send(&ServerFrame::Message(message)),
+            Ok(Outcome::Reported) => outbox.send(&ServerFrame::Reported),
+            Ok(Outcome::Turns(_)) => {}
+            Err(problem) if problem.code == ErrorCode::Unavailable && matches!(write.action, Action::Report(_)) => {
+                outbox.close(CloseReason::ServerFault);
+            }
+            Err(problem) => error(problem),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Starting and stopping.
+
+use crate::app::{App, Services};
+use crate::auth::{Auth, random_secret};
+use crate::data_folder::DataFolder;
+use crate::local::{Announcement, Home};
+use crate::store::{Store, StoreError};
+use crate::{Config, rest, room::Rooms, send_rate::SendRate};
+use axum::serve::ListenerExt;
+use pergola_core::names;
+use pergola_wire::rest::Secret;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// How long a shutdown waits for clients to take their last frames.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
+
+/// Why a server could not start. Each reads as one line with the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    #[error("another Pergola server is using {}; stop it, or give this one its own --data", .0.display())]
+    FolderInUse(PathBuf),
+    #[error("cannot write to {}: {cause}; fix its permissions, or choose another folder with --data", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error("{0} is already in use; stop what is listening there, or choose another address with --listen")]
+    AddressInUse(SocketAddr),
+    #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
+    Listen { address: SocketAddr, cause: io::Error },
+    #[error("cannot open the database {}: {cause}; repair or restore it, or choose another --data", path.display())]
+    Database { path: PathBuf, cause: String },
+    #[error("cannot write to {}: {cause}; fix its permissions, or set PERGOLA_HOME to another folder", path.display())]
+    Home { path: PathBuf, cause: io::Error },
+}
+
+/// A server that has its database and its port, and answers once it is [`run`](Self::run).
+pub struct Server {
+    app: App,
+    listener: TcpListener,
+    url: String,
+    setup_link: Option<String>,
+    stop_rooms: CancellationToken,
+    _announcement: Option<Announcement>,
+    _folder: DataFolder,
+}
+
+impl Server {
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        let folder = DataFolder::claim(&config.data)?;
+        let (listener, url) = listen(config.listen).await?;
+        let broken =
+            |error: StoreError| StartError::Database { path: folder.database.clone(), cause: error.to_string() };
+        let store = Store::open(&folder.database).await.map_err(broken)?;
+        let owner_name = names::member(&config.owner_name).unwrap_or("owner");
+        let installation = store.installation(owner_name, random_secret("").expose()).await.map_err(broken)?;
+
+        let (tasks, stop_rooms) = (TaskTracker::new(), CancellationToken::new());
+        let app = Arc::new(Services {
+            rooms: Rooms::new(store.clone(), installation.epoch.clone(), tasks.clone(), stop_rooms.clone()),
+            store,
+            auth: Auth::new(&installation),
+            send_rate: SendRate::per_second(config.send_rate),
+            public_url: config.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned(),
+            open_registration: config.open_registration,
+            tasks,
+        });
+        let needs_setup = app.needs_setup().await.map_err(broken)?;
+        let setup_link = needs_setup.then(|| format!("{}/#setup={}", app.public_url, app.auth.setup_code.expose()));
+        let announce = |path: PathBuf| {
+            Home::at(&path).announce(&url, &app.auth.owner_credential).map_err(|cause| StartError::Home { path, cause })
+        };
+        let announcement = config.home.map(announce).transpose()?;
+        Ok(Self { app, listener, url, setup_link, stop_rooms, _announcement: announcement, _folder: folder })
+    }
+
+    /// Where this computer reaches the server, such as `http://127.0.0.1:8000`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The one-time link that sets the owner's email and password, until that is done.
+    pub fn setup_link(&self) -> Option<&str> {
+        self.setup_link.as_deref()
+    }
+
+    /// A token that acts as the owner until the server stops.
+    pub fn owner_token(&self) -> &Secret {
+        &self.app.auth.owner_credential
+    }
+
+    /// Serves until `shutdown`. Then it stores and acknowledges what it has accepted, and closes every socket.
+    pub async fn run(self, shutdown: impl Future<Output = ()>) {
+        let (app, stop_listening) = (self.app, CancellationToken::new());
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let serving = axum::serve(listener, rest::router(app.clone()))
+            .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
+        let serving = app.tasks.spawn(serving.into_future());
+        shutdown.await;
+        stop_listening.cancel();
+        self.stop_rooms.cancel();
+        app.tasks.close();
+        if tokio::time::timeout(SHUTDOWN_GRACE, app.tasks.wait()).await.is_err() {
+            tracing::debug!("some clients did not finish closing");
+            serving.abort();
+        }
+        app.store.close().await;
+    }
+}
+
+async fn listen(address: SocketAddr) -> Result<(TcpListener, String), StartError> {
+    let failed = |cause: io::Error| match cause.kind() {
+        io::ErrorKind::AddrInUse => StartError::AddressInUse(address),
+        _ => StartError::Listen { address, cause },
+    };
+    let listener = TcpListener::bind(address).await.map_err(failed)?;
+    let mut reachable = listener.local_addr().map_err(failed)?;
+    match reachable.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => reachable.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => reachable.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    Ok((listener, format!("http://{reachable}")))
+}

@@ -1,0 +1,124 @@
+//! Room sockets. One task for each: its [`reader`] hands frames to the room, and its [`writer`] empties its outbox.
+
+mod reader;
+mod writer;
+
+use crate::app::App;
+use crate::auth::Caller;
+use crate::error::{ApiError, ApiResult};
+use crate::room::{Command, Joining, Outbox};
+use axum::extract::ws::{WebSocket, WebSocketUpgrade, rejection::WebSocketUpgradeRejection};
+use axum::extract::{Path, Query, State};
+use axum::{http::StatusCode, response::Response};
+use futures_util::StreamExt;
+use pergola_core::access::Permission;
+use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, CloseReason, ErrorCode, PERGOLA_V1, Resume, RoomId, Seq, Timestamp};
+use pergola_wire::{build, limits};
+use std::collections::HashMap;
+use std::time::Duration;
+
+/// Kept small: every open socket holds this much, even when idle.
+const READ_BUFFER_BYTES: usize = 4 * 1024;
+/// Queued frames are written in pieces of about this size.
+const WRITE_BUFFER_BYTES: usize = 32 * 1024;
+/// How long a closed socket has to take its last frames and the close reason.
+const CLOSE_GRACE: Duration = Duration::from_secs(10);
+
+/// `GET /ws/rooms/{room}`
+pub async fn upgrade(
+    State(app): State<App>,
+    Path(room): Path<String>,
+    Query(query): Query<HashMap<String, String>>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> ApiResult<Response> {
+    let upgrade =
+        upgrade.map_err(|_| ApiError::invalid("This route is a WebSocket; connect with a WebSocket client"))?;
+    let offered: Vec<_> = upgrade.requested_protocols().filter_map(|protocol| protocol.to_str().ok()).collect();
+    let token = offered.iter().find_map(|protocol| protocol.strip_prefix(BEARER_PREFIX));
+    let extended = offered.contains(&PERGOLA_V1);
+    let (room_id, joining, caller) = admit(&app, token, &room, &query, extended).await.map_err(refusal)?;
+    let upgrade = upgrade
+        .protocols([if extended { PERGOLA_V1 } else { ANYGARDEN_V1 }])
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .write_buffer_size(WRITE_BUFFER_BYTES)
+        .max_frame_size(limits::FRAME_BYTES)
+        .max_message_size(limits::FRAME_BYTES);
+    let tasks = app.tasks.clone();
+    Ok(upgrade.on_upgrade(move |socket| tasks.track_future(serve(app, socket, room_id, joining, caller.expires_at))))
+}
+
+/// Anygarden answers 403 to every refused upgrade, whatever was wrong.
+fn refusal(error: ApiError) -> ApiError {
+    if error.code() == ErrorCode::Unavailable { error } else { error.with_status(StatusCode::FORBIDDEN) }
+}
+
+async fn admit(
+    app: &App,
+    token: Option<&str>,
+    room: &str,
+    query: &HashMap<String, String>,
+    extended: bool,
+) -> ApiResult<(RoomId, Joining, Caller)> {
+    let caller = Caller::authenticate(app, token).await?;
+    let (record, participant) = app.require_member(&caller, room, Permission::Read).await?;
+    let is_on = |key: &str| query.get(key).is_some_and(|value| value == "1" || value == "true");
+    // As in Anygarden, a number that cannot be read is the same as none.
+    let resume = build!(Resume {
+        since_seq: query.get("since_seq").and_then(|seq| seq.parse().ok()).map(Seq),
+        epoch: query.get("epoch").cloned(),
+        since_id: query.get("since_id").map(|id| id.as_str().into()),
+        recent: query.get("recent").and_then(|count| count.parse().ok()),
+        unreported: is_on("unreported"),
+    });
+    let position_unknown = match (resume.since_seq, &resume.since_id) {
+        (Some(seq), Some(id)) => app.store.entry_id(&record.room.id, seq).await?.as_ref() != Some(id),
+        _ => false,
+    };
+    let memberships = if caller.account.is_agent() { app.store.memberships(&caller.account.id).await? } else { vec![] };
+    let pending = memberships.into_iter().filter(|(_, id)| *id != participant && !app.rooms.is_online(id));
+    let joining = Joining {
+        pending_rooms: pending.map(|(room, _)| room).collect(),
+        participant,
+        token_version: caller.account.token_version,
+        outbox: Outbox::default().into(),
+        extended,
+        resume,
+        position_unknown,
+        wants_ready: is_on("ready"),
+    };
+    Ok((record.room.id, joining, caller))
+}
+
+async fn serve(app: App, socket: WebSocket, room: RoomId, joining: Joining, expires_at: Option<Timestamp>) {
+    let (inbox, outbox) = (app.rooms.inbox(&room), joining.outbox.clone());
+    let reader = reader::Reader {
+        app: &app,
+        inbox: &inbox,
+        outbox: &outbox,
+        participant: joining.participant.clone(),
+        extended: joining.extended,
+    };
+    if inbox.send(Command::Join(Box::new(joining))).await.is_err() {
+        outbox.close(CloseReason::ShuttingDown);
+    }
+    let (sink, stream) = socket.split();
+    let writing = async {
+        writer::write(sink, &outbox, &app.store, &room).await;
+        // Dropping the socket with input unread would reset it, and the peer could lose the frames just written.
+        std::future::pending::<()>().await;
+    };
+    let closing = async {
+        let lifetime = expires_at.map_or(Duration::MAX, |time| time.since(Timestamp::now()));
+        if tokio::time::timeout(lifetime, outbox.closed()).await.is_err() {
+            outbox.close(CloseReason::Revoked);
+        }
+        inbox.send(Command::Leave(outbox.clone())).await.ok();
+        tokio::time::sleep(CLOSE_GRACE).await;
+    };
+    tokio::select! {
+        () = reader.read(stream) => {}
+        () = writing => {}
+        () = closing => {}
+    }
+    inbox.send(Command::Leave(outbox.clone())).await.ok();
+}

@@ -1,0 +1,96 @@
+//! Reads a socket: parses each frame, applies the limits, and hands it to the room.
+
+use crate::app::App;
+use crate::room::{Action, Command, Inbox, Outbox, Responder, Signal, Write};
+use axum::extract::ws::{Message, WebSocket};
+use futures_util::{StreamExt, stream::SplitStream};
+use pergola_wire::{ClientFrame, CloseReason, ErrorCode, ParticipantId, Problem, ServerFrame, limits};
+use serde::Deserialize;
+use std::{error::Error, sync::Arc, time::Duration};
+use tokio_tungstenite::tungstenite;
+
+/// How long after a ping a client may stay silent.
+const PONG_TIMEOUT: Duration = Duration::from_secs(60);
+/// Anygarden's SDK stops reading, and so answering pings, during an engine call.
+const ANYGARDEN_PONG_TIMEOUT: Duration = Duration::from_secs(600);
+/// A parser's complaint can quote the input, which may be large.
+const COMPLAINT_BYTES: usize = 200;
+
+pub struct Reader<'a> {
+    pub app: &'a App,
+    pub inbox: &'a Inbox,
+    pub outbox: &'a Arc<Outbox>,
+    pub participant: ParticipantId,
+    pub extended: bool,
+}
+
+impl Reader<'_> {
+    /// Returns when the peer has gone or fallen silent.
+    pub async fn read(self, mut stream: SplitStream<WebSocket>) {
+        let patience = super::writer::PING_INTERVAL + if self.extended { PONG_TIMEOUT } else { ANYGARDEN_PONG_TIMEOUT };
+        while let Ok(Some(message)) = tokio::time::timeout(patience, stream.next()).await {
+            match message {
+                Ok(_) if self.outbox.close_reason().is_some() => {}
+                Ok(Message::Text(text)) => {
+                    if let Err(problem) = self.dispatch(&text).await {
+                        self.refuse(problem, &text);
+                    }
+                }
+                Ok(Message::Binary(_)) => self.refuse(bad_frame("frames are JSON text, not binary"), ""),
+                Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => {}
+                Err(error) if is_too_large(&error) => {
+                    self.outbox.close(CloseReason::FrameTooLarge);
+                    // Nothing more can be read, but the writer still has to say why.
+                    std::future::pending::<()>().await;
+                }
+                Err(_) => return,
+            }
+        }
+    }
+
+    async fn dispatch(&self, text: &str) -> Result<(), Problem> {
+        let frame = serde_json::from_str(text).map_err(|error| bad_frame(&error.to_string()))?;
+        let command = match frame {
+            ClientFrame::Send(outgoing) => {
+                outgoing.check()?;
+                self.app.send_rate.wait(&self.participant).await;
+                self.write(Action::Post(outgoing))
+            }
+            ClientFrame::Report(report) => self.write(Action::Report(report)),
+            ClientFrame::Typing(typing) => Command::Signal(self.participant.clone(), Signal::Typing(typing.is_typing)),
+            ClientFrame::Stream(piece) if piece.text.len() > limits::CONTENT_BYTES => {
+                return Err(Problem::new(ErrorCode::TooLarge, "Streamed text is over 128 KiB; send smaller pieces"));
+            }
+            ClientFrame::Stream(piece) => Command::Signal(self.participant.clone(), Signal::Stream(Box::new(piece))),
+            ClientFrame::Lifecycle => return Ok(()),
+            _ => return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint")),
+        };
+        // A room that has ended closes this socket itself.
+        self.inbox.send(command).await.ok();
+        Ok(())
+    }
+
+    fn write(&self, action: Action) -> Command {
+        let responder = Responder::Socket { outbox: self.outbox.clone(), extended: self.extended };
+        Command::Write(Box::new(Write { by: self.participant.clone(), action, responder }))
+    }
+
+    fn refuse(&self, mut problem: Problem, frame: &str) {
+        #[derive(Deserialize)]
+        struct Tagged {
+            client_id: String,
+        }
+        let client_id = serde_json::from_str::<Tagged>(frame).ok().map(|tagged| tagged.client_id);
+        problem.client_id = client_id.filter(|id| id.len() <= limits::CLIENT_ID_BYTES);
+        self.outbox.send(&ServerFrame::Error(problem));
+    }
+}
+
+fn bad_frame(complaint: &str) -> Problem {
+    let complaint = &complaint[..complaint.floor_char_boundary(COMPLAINT_BYTES)];
+    Problem::new(ErrorCode::BadFrame, format!("Bad frame: {complaint}"))
+}
+
+fn is_too_large(error: &axum::Error) -> bool {
+    matches!(error.source().and_then(|cause| cause.downcast_ref()), Some(tungstenite::Error::Capacity(_)))
+}

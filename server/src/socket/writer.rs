@@ -1,0 +1,97 @@
+//! Writes a socket: all that is queued in one flush, and backlogs page by page from the store.
+
+use crate::room::{Backlog, Item, Outbox, encode};
+use crate::store::{Page, Store};
+use axum::extract::ws::{CloseFrame, Message, WebSocket};
+use futures_util::{FutureExt, SinkExt, stream::SplitSink};
+use pergola_core::chain;
+use pergola_wire::{CloseReason, RoomId, ServerFrame};
+use std::time::Duration;
+use tokio::time::{Instant, Interval, MissedTickBehavior};
+
+pub const PING_INTERVAL: Duration = Duration::from_secs(30);
+/// Bounds what a replay holds in memory: this many messages of the largest size are 16 MiB.
+const PAGE_ENTRIES: u32 = 128;
+
+struct Writer<'a> {
+    sink: SplitSink<WebSocket, Message>,
+    outbox: &'a Outbox,
+    store: &'a Store,
+    room: &'a RoomId,
+    pings: Interval,
+}
+
+/// Returns when the close frame is written or the peer has gone.
+pub async fn write(sink: SplitSink<WebSocket, Message>, outbox: &Outbox, store: &Store, room: &RoomId) {
+    let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
+    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut writer = Writer { sink, outbox, store, room, pings };
+    if let Ok(reason) = writer.drain().await {
+        let frame = CloseFrame { code: reason.code(), reason: reason.text().into() };
+        writer.sink.send(Message::Close(Some(frame))).await.ok();
+    }
+}
+
+impl Writer<'_> {
+    async fn drain(&mut self) -> Result<CloseReason, axum::Error> {
+        loop {
+            let (items, close) = tokio::select! {
+                taken = self.outbox.take() => taken,
+                _ = self.pings.tick() => {
+                    self.ping().await?;
+                    continue;
+                }
+            };
+            for item in items {
+                match item {
+                    Item::Frame(frame) => self.sink.feed(Message::Text(frame)).await?,
+                    Item::Backlog(backlog) => {
+                        // What is queued behind an unfinished backlog must not be sent: it would leave a gap.
+                        if let Some(reason) = self.replay(backlog).await? {
+                            return Ok(reason);
+                        }
+                    }
+                }
+            }
+            match close {
+                Some(reason) => return Ok(reason),
+                None => self.sink.flush().await?,
+            }
+        }
+    }
+
+    /// Sends a backlog, unless the socket is closed first.
+    async fn replay(&mut self, backlog: Backlog) -> Result<Option<CloseReason>, axum::Error> {
+        let Backlog { mut after, through, defuse } = backlog;
+        while after < through {
+            if let Some(reason) = self.outbox.close_reason() {
+                return Ok(Some(reason));
+            }
+            if self.pings.tick().now_or_never().is_some() {
+                self.ping().await?;
+            }
+            let page = Page { after, before: through.next(), newest: false, limit: PAGE_ENTRIES, thread: None };
+            let entries = self.store.page(self.room, &page).await.unwrap_or_else(|error| {
+                tracing::error!(room = %self.room, %error, "cannot read the log");
+                Vec::new()
+            });
+            if entries.is_empty() {
+                self.outbox.close(CloseReason::ServerFault);
+            }
+            for mut entry in entries {
+                after = entry.seq;
+                if let Some(context_window_enabled) = defuse
+                    && entry.metadata.release().is_some_and(|release| release.as_context)
+                {
+                    chain::defuse(&mut entry, context_window_enabled);
+                }
+                self.sink.feed(Message::Text(encode(&ServerFrame::Message(entry)))).await?;
+            }
+        }
+        Ok(None)
+    }
+
+    async fn ping(&mut self) -> Result<(), axum::Error> {
+        self.sink.send(Message::Ping(Default::default())).await
+    }
+}

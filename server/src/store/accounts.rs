@@ -1,0 +1,190 @@
+//! People, agents and their credentials.
+
+use super::{Result, Store, Tx, begin, invites, members, new_id, now};
+use pergola_core::names::fold;
+use pergola_wire::rest::{AgentPatch, NewAgent};
+use pergola_wire::{AccountId, Kind, Role, RoomId};
+use sqlx::FromRow;
+
+/// What the first start creates.
+#[derive(FromRow)]
+pub struct Installation {
+    pub epoch: String,
+    pub jwt_secret: String,
+    #[sqlx(try_from = "String")]
+    pub owner_id: AccountId,
+}
+
+#[derive(Clone, FromRow)]
+pub struct AccountRecord {
+    #[sqlx(try_from = "String")]
+    pub id: AccountId,
+    kind: String,
+    pub name: String,
+    pub token_version: i64,
+    pub email: Option<String>,
+    pub password_hash: Option<String>,
+    pub is_admin: bool,
+    pub engine: Option<String>,
+    pub description: Option<String>,
+    pub context_window_opt_out: bool,
+}
+
+impl AccountRecord {
+    pub fn kind(&self) -> Kind {
+        self.kind.as_str().into()
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.kind() == Kind::Agent
+    }
+}
+
+/// What a person signs up with.
+pub struct Credentials {
+    pub name: String,
+    pub email: String,
+    pub password_hash: String,
+}
+
+impl Store {
+    /// Loads the installation. On the first start, creates it with the owner's account.
+    pub async fn installation(&self, owner_name: &str, jwt_secret: &str) -> Result<Installation> {
+        let mut tx = begin(&self.writer).await?;
+        if let Some(existing) = sqlx::query_as("SELECT * FROM installation").fetch_optional(&mut *tx).await? {
+            return Ok(existing);
+        }
+        let owner = insert(&mut tx, Kind::User, owner_name).await?;
+        sqlx::query("UPDATE accounts SET is_admin = TRUE WHERE id = $1").bind(owner.as_str()).execute(&mut *tx).await?;
+        let query = sqlx::query_as("INSERT INTO installation VALUES (1, $1, $2, $3) RETURNING *");
+        let created = query.bind(new_id::<String>()).bind(jwt_secret).bind(owner.as_str()).fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(created)
+    }
+
+    pub async fn account(&self, id: &AccountId) -> Result<Option<AccountRecord>> {
+        self.account_where("SELECT * FROM accounts WHERE id = $1", id.as_str()).await
+    }
+
+    /// `email` is in lower case.
+    pub async fn account_by_email(&self, email: &str) -> Result<Option<AccountRecord>> {
+        self.account_where("SELECT * FROM accounts WHERE email = $1", email).await
+    }
+
+    pub async fn account_by_name(&self, name: &str) -> Result<Option<AccountRecord>> {
+        self.account_where("SELECT * FROM accounts WHERE name_key = $1", &fold(name.trim())).await
+    }
+
+    pub async fn agent_by_token(&self, token_hash: &str) -> Result<Option<AccountRecord>> {
+        let sql = "SELECT a.* FROM agent_tokens t JOIN accounts a ON a.id = t.agent_id WHERE t.token_hash = $1";
+        self.account_where(sql, token_hash).await
+    }
+
+    async fn account_where(&self, sql: &'static str, key: &str) -> Result<Option<AccountRecord>> {
+        Ok(sqlx::query_as(sql).bind(key).fetch_optional(&self.readers).await?)
+    }
+
+    pub async fn accounts(&self, kind: Kind) -> Result<Vec<AccountRecord>> {
+        let query = sqlx::query_as("SELECT * FROM accounts WHERE kind = $1 ORDER BY name_key");
+        Ok(query.bind(kind.as_str()).fetch_all(&self.readers).await?)
+    }
+
+    /// Gives the owner an email and a password. `None` if that has been done.
+    pub async fn set_up_owner(&self, owner: &AccountId, credentials: &Credentials) -> Result<Option<AccountId>> {
+        let mut tx = begin(&self.writer).await?;
+        let done = set_credentials(&mut tx, owner, credentials).await?;
+        tx.commit().await?;
+        Ok(done.then(|| owner.clone()))
+    }
+
+    /// Creates a person, using up the invitation if there is one. `None` if the invitation is not valid.
+    pub async fn create_user(&self, credentials: &Credentials, invite_hash: Option<&str>) -> Result<Option<AccountId>> {
+        let mut tx = begin(&self.writer).await?;
+        let id = insert(&mut tx, Kind::User, &credentials.name).await?;
+        set_credentials(&mut tx, &id, credentials).await?;
+        if let Some(hash) = invite_hash
+            && !invites::redeem(&mut tx, hash, &id).await?
+        {
+            return Ok(None);
+        }
+        tx.commit().await?;
+        Ok(Some(id))
+    }
+
+    pub async fn create_agent(&self, new: &NewAgent, token_hash: &str, rooms: &[RoomId]) -> Result<AccountId> {
+        let mut tx = begin(&self.writer).await?;
+        let id = insert(&mut tx, Kind::Agent, &new.name).await?;
+        let query = sqlx::query("UPDATE accounts SET engine = $2, description = $3 WHERE id = $1");
+        query.bind(id.as_str()).bind(&new.engine).bind(&new.description).execute(&mut *tx).await?;
+        insert_token(&mut tx, &id, token_hash).await?;
+        for room in rooms {
+            members::insert(&mut tx, room, &id, Role::Member).await?;
+        }
+        tx.commit().await?;
+        Ok(id)
+    }
+
+    pub async fn update_agent(&self, id: &AccountId, patch: &AgentPatch) -> Result<()> {
+        sqlx::query(
+            "UPDATE accounts SET name = coalesce($2, name), name_key = coalesce($3, name_key),
+                 engine = coalesce($4, engine), description = nullif(coalesce($5, description), ''),
+                 context_window_opt_out = coalesce($6, context_window_opt_out)
+             WHERE id = $1",
+        )
+        .bind(id.as_str())
+        .bind(&patch.name)
+        .bind(patch.name.as_deref().map(fold))
+        .bind(&patch.engine)
+        .bind(&patch.description)
+        .bind(patch.context_window_opt_out)
+        .execute(&self.writer)
+        .await?;
+        Ok(())
+    }
+
+    /// Revokes an agent's tokens, adds one, or does both at once.
+    pub async fn change_tokens(&self, id: &AccountId, revoke: bool, new_hash: Option<&str>) -> Result<()> {
+        let mut tx = begin(&self.writer).await?;
+        if revoke {
+            sqlx::query("DELETE FROM agent_tokens WHERE agent_id = $1").bind(id.as_str()).execute(&mut *tx).await?;
+            let raise = sqlx::query("UPDATE accounts SET token_version = token_version + 1 WHERE id = $1");
+            raise.bind(id.as_str()).execute(&mut *tx).await?;
+        }
+        if let Some(hash) = new_hash {
+            insert_token(&mut tx, id, hash).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn delete_agent(&self, id: &AccountId) -> Result<()> {
+        sqlx::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
+        Ok(())
+    }
+}
+
+async fn insert(tx: &mut Tx, kind: Kind, name: &str) -> Result<AccountId> {
+    let id: AccountId = new_id();
+    let query = sqlx::query("INSERT INTO accounts (id, kind, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)");
+    query.bind(id.as_str()).bind(kind.as_str()).bind(name).bind(fold(name)).bind(now()).execute(&mut **tx).await?;
+    Ok(id)
+}
+
+async fn set_credentials(tx: &mut Tx, id: &AccountId, credentials: &Credentials) -> Result<bool> {
+    let outcome = sqlx::query(
+        "UPDATE accounts SET name = $2, name_key = $3, email = $4, password_hash = $5
+         WHERE id = $1 AND password_hash IS NULL",
+    )
+    .bind(id.as_str())
+    .bind(&credentials.name)
+    .bind(fold(&credentials.name))
+    .bind(&credentials.email)
+    .bind(&credentials.password_hash)
+    .execute(&mut **tx)
+    .await?;
+    Ok(outcome.rows_affected() == 1)
+}
+
+async fn insert_token(tx: &mut Tx, agent: &AccountId, hash: &str) -> Result<()> {
+    sqlx::query("INSERT INTO agent_tokens VALUES ($1, $2)").bind(hash).bind(agent.as_str()).execute(&mut **tx).await?;
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! Rooms' logs.
+
+use super::{Result, Store, Tx, to_seq, to_sql};
+use pergola_wire::{AccountId, Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
+use sqlx::{FromRow, QueryBuilder, SqliteConnection};
+use std::ops::Range;
+
+/// Each statement crosses a thread, so rows go in together; each row count is one more prepared statement.
+pub(super) const ROWS_PER_INSERT: usize = 64;
+
+/// Some of the entries strictly between `after` and `before`.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub after: Seq,
+    pub before: Seq,
+    /// Take the last `limit` of them rather than the first.
+    pub newest: bool,
+    pub limit: u32,
+    pub thread: Option<MessageId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Thread {
+    pub root: MessageId,
+    /// The agent that spoke last in it, of those still in the room.
+    pub last_agent: Option<ParticipantId>,
+}
+
+#[derive(FromRow)]
+pub(super) struct EntryRow {
+    room_id: String,
+    seq: i64,
+    id: String,
+    participant_id: Option<String>,
+    sender_name: String,
+    client_id: Option<String>,
+    root_message_id: Option<String>,
+    reply_to_seq: Option<i64>,
+    created_at: i64,
+    metadata: Option<String>,
+    content: String,
+}
+
+impl From<EntryRow> for Message {
+    fn from(row: EntryRow) -> Self {
+        let root = row.root_message_id.map(MessageId::from);
+        build!(Message {
+            id: row.id.into(),
+            room_id: row.room_id.into(),
+            seq: to_seq(row.seq),
+            participant_id: row.participant_id.map(Into::into),
+            sender_name: row.sender_name,
+            content: row.content,
+            parent_message_id: root.clone(),
+            root_message_id: root,
+            created_at: Timestamp::from_unix_micros(row.created_at),
+            metadata: row.metadata.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default(),
+            client_id: row.client_id,
+            reply_to_seq: row.reply_to_seq.map(to_seq),
+        })
+    }
+}
+
+fn messages(rows: Vec<EntryRow>) -> Vec<Message> {
+    rows.into_iter().map(Message::from).collect()
+}
+
+impl Store {
+    /// A page of a room's log, in ascending order.
+    pub async fn page(&self, room: &RoomId, page: &Page) -> Result<Vec<Message>> {
+        let mut query = QueryBuilder::new("SELECT * FROM entries WHERE ");
+        match &page.thread {
+            None => query.push("room_id = ").push_bind(room.as_str()),
+            Some(root) => {
+                query.push("(id = ").push_bind(root.as_str()).push(" OR root_message_id = ").push_bind(root.as_str());
+                // The plus keeps the planner on the thread's index rather than the room's.
+                query.push(") AND +room_id = ").push_bind(room.as_str())
+            }
+        };
+        query.push(" AND seq > ").push_bind(to_sql(page.after)).push(" AND seq < ").push_bind(to_sql(page.before));
+        query.push(if page.newest { " ORDER BY seq DESC" } else { " ORDER BY seq" });
+        query.push(" LIMIT ").push_bind(page.limit);
+        let mut found = messages(query.build_query_as().fetch_all(&self.readers).await?);
+        if page.newest {
+            found.reverse();
+        }
+        Ok(found)
+    }
+
+    pub async fn last_seq(&self, room: &RoomId) -> Result<Seq> {
+        last_seq(&mut *self.readers.acquire().await?, room).await
+    }
+
+    pub async fn entry_id(&self, room: &RoomId, seq: Seq) -> Result<Option<MessageId>> {
+        let query = sqlx::query_scalar::<_, String>("SELECT id FROM entries WHERE room_id = $1 AND seq = $2");
+        Ok(query.bind(room.as_str()).bind(to_sql(seq)).fetch_optional(&self.readers).await?.map(Into::into))
+    }
+
+    /// The messages that a member has already sent under any of these client ids.
+    pub async fn already_sent(&self, sender: &ParticipantId, client_ids: &[&str]) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM entries
+             WHERE participant_id = $1 AND client_id IS NOT NULL AND client_id IN (SELECT value FROM json_each($2))",
+        );
+        let query = query.bind(sender.as_str()).bind(serde_json::json!(client_ids).to_string());
+        Ok(messages(query.fetch_all(&self.readers).await?))
+    }
+
+    /// The thread that a message starts or belongs to.
+    pub async fn thread(&self, room: &RoomId, message: &MessageId) -> Result<Option<Thread>> {
+        let query = sqlx::query_as::<_, (String, Option<String>)>(
+            "WITH agents AS (SELECT p.id FROM participants p JOIN accounts a ON a.id = p.account_id
+                             WHERE p.room_id = $1 AND a.kind = 'agent')
+             SELECT root.id, coalesce(
+                 (SELECT participant_id FROM entries WHERE root_message_id = root.id AND +participant_id IN agents
+                  ORDER BY seq DESC LIMIT 1),
+                 (SELECT id FROM agents WHERE id = root.participant_id))
+             FROM entries given JOIN entries root ON root.id = coalesce(given.root_message_id, given.id)
+             WHERE given.id = $2 AND given.room_id = $1",
+        );
+        let row = query.bind(room.as_str()).bind(message.as_str()).fetch_optional(&self.readers).await?;
+        Ok(row.map(|(root, agent)| Thread { root: root.into(), last_agent: agent.map(Into::into) }))
+    }
+
+    /// The latest messages in an account's rooms that hold `text`, newest first.
+    pub async fn search(&self, account: &AccountId, text: &str, limit: u32) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM entries
+             WHERE +room_id IN (SELECT room_id FROM participants WHERE account_id = $1)
+               AND instr(lower(content), lower($2)) > 0
+             ORDER BY position DESC LIMIT $3",
+        );
+        Ok(messages(query.bind(account.as_str()).bind(text).bind(limit).fetch_all(&self.readers).await?))
+    }
+}
+
+pub(super) async fn last_seq(connection: &mut SqliteConnection, room: &RoomId) -> Result<Seq> {
+    let query = sqlx::query_scalar("SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $1");
+    Ok(to_seq(query.bind(room.as_str()).fetch_one(connection).await?))
+}
+
+pub(super) async fn insert(tx: &mut Tx, entries: &[&Message]) -> Result<()> {
+    for chunk in entries.chunks(ROWS_PER_INSERT) {
+        let mut query = QueryBuilder::new(
+            "INSERT INTO entries (room_id, seq, id, participant_id, sender_name, client_id, root_message_id,
+                                  reply_to_seq, created_at, metadata, content) ",
+        );
+        query.push_values(chunk, |mut row, entry| {
+            row.push_bind(entry.room_id.as_str())
+                .push_bind(to_sql(entry.seq))
+                .push_bind(entry.id.as_str())
+                .push_bind(entry.participant_id.as_ref().map(ParticipantId::as_str))
+                .push_bind(&entry.sender_name)
+                .push_bind(&entry.client_id)
+                .push_bind(entry.root_message_id.as_ref().map(MessageId::as_str))
+                .push_bind(entry.reply_to_seq.map(to_sql))
+                .push_bind(entry.created_at.unix_micros())
+                .push_bind((!entry.metadata.is_empty()).then(|| serde_json::json!(entry.metadata).to_string()))
+                .push_bind(&entry.content);
+        });
+        query.build().execute(&mut **tx).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn release(tx: &mut Tx, room: &RoomId, range: &Range<Seq>, release: &Release) -> Result<()> {
+    sqlx::query(
+        "UPDATE entries SET metadata = json_set(coalesce(metadata, '{}'), '$.' || $1, json($2))
+         WHERE room_id = $3 AND seq >= $4 AND seq < $5",
+    )
+    .bind(Metadata::RELEASED)
+    .bind(serde_json::json!(release).to_string())
+    .bind(room.as_str())
+    .bind(to_sql(range.start))
+    .bind(to_sql(range.end))
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
+}

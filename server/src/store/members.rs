@@ -1,0 +1,136 @@
+//! Who is in which room.
+
+use super::{Result, Store, Tx, begin, new_id, now};
+use pergola_wire::{AccountId, Kind, Participant, ParticipantId, Role, RoomId, Timestamp, build};
+use sqlx::{FromRow, SqliteConnection};
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// The store does not know who is `online`.
+    pub participant: Participant,
+    /// A socket that was opened under an earlier version has lost its access.
+    pub token_version: i64,
+}
+
+#[derive(FromRow)]
+struct MemberRow {
+    id: String,
+    room_id: String,
+    account_id: String,
+    role: String,
+    last_seen_at: Option<i64>,
+    kind: String,
+    name: String,
+    description: Option<String>,
+    engine: Option<String>,
+    context_window_opt_out: bool,
+    token_version: i64,
+}
+
+impl From<MemberRow> for Member {
+    fn from(row: MemberRow) -> Self {
+        let (kind, account) = (Kind::from(row.kind.as_str()), AccountId::from(row.account_id));
+        let participant = build!(Participant {
+            id: row.id.into(),
+            room_id: row.room_id.into(),
+            user_id: (kind != Kind::Agent).then(|| account.clone()),
+            agent_id: (kind == Kind::Agent).then_some(account),
+            role: row.role.as_str().into(),
+            display_name: row.name,
+            kind,
+            description: row.description,
+            last_seen_at: row.last_seen_at.map(Timestamp::from_unix_micros),
+            engine: row.engine,
+            context_window_opt_out: row.context_window_opt_out,
+        });
+        Self { participant, token_version: row.token_version }
+    }
+}
+
+impl Store {
+    /// A room's members, in order of joining.
+    pub async fn members(&self, room: &RoomId) -> Result<Vec<Member>> {
+        list(&mut *self.readers.acquire().await?, room).await
+    }
+
+    pub async fn memberships(&self, account: &AccountId) -> Result<Vec<(RoomId, ParticipantId)>> {
+        let query = sqlx::query_as::<_, (String, String)>(
+            "SELECT room_id, id FROM participants WHERE account_id = $1 ORDER BY joined_at",
+        );
+        let rows = query.bind(account.as_str()).fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(|(room, id)| (room.into(), id.into())).collect())
+    }
+
+    pub async fn add_member(&self, room: &RoomId, account: &AccountId, role: Role) -> Result<ParticipantId> {
+        let mut tx = begin(&self.writer).await?;
+        let id = insert(&mut tx, room, account, role).await?;
+        tx.commit().await?;
+        Ok(id)
+    }
+
+    /// Gives a member a role or, with `None`, removes it. Returns false, and does neither, for a room's last owner.
+    pub async fn change_member(&self, member: &Participant, role: Option<Role>) -> Result<bool> {
+        let mut tx = begin(&self.writer).await?;
+        let owners =
+            sqlx::query_scalar::<_, String>("SELECT id FROM participants WHERE room_id = $1 AND role = 'owner'");
+        let owners = owners.bind(member.room_id.as_str()).fetch_all(&mut *tx).await?;
+        if role != Some(Role::Owner) && owners == [member.id.as_str()] {
+            return Ok(false);
+        }
+        if let Some(role) = role {
+            let query = sqlx::query("UPDATE participants SET role = $2 WHERE id = $1");
+            query.bind(member.id.as_str()).bind(role.as_str()).execute(&mut *tx).await?;
+        } else {
+            sqlx::query("DELETE FROM participants WHERE id = $1").bind(member.id.as_str()).execute(&mut *tx).await?;
+            sqlx::query(
+                "UPDATE rooms SET representative_agent_id = NULL WHERE id = $1 AND representative_agent_id = $2",
+            )
+            .bind(member.room_id.as_str())
+            .bind(member.agent_id.as_ref().map(AccountId::as_str))
+            .execute(&mut *tx)
+            .await?;
+        }
+        tx.commit().await?;
+        Ok(true)
+    }
+}
+
+pub(super) async fn list(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Member>> {
+    let query = sqlx::query_as::<_, MemberRow>(
+        "SELECT p.id, p.room_id, p.account_id, p.role, p.last_seen_at, a.kind, a.name, a.description, a.engine,
+                a.context_window_opt_out, a.token_version
+         FROM participants p JOIN accounts a ON a.id = p.account_id WHERE p.room_id = $1 ORDER BY p.joined_at, p.id",
+    );
+    Ok(query.bind(room.as_str()).fetch_all(connection).await?.into_iter().map(Into::into).collect())
+}
+
+/// Adds a member. An agent becomes the representative of a room that has none.
+pub(super) async fn insert(tx: &mut Tx, room: &RoomId, account: &AccountId, role: Role) -> Result<ParticipantId> {
+    let id: ParticipantId = new_id();
+    sqlx::query(
+        "INSERT INTO participants (id, room_id, account_id, role, joined_at, joined_seq)
+         VALUES ($1, $2, $3, $4, $5, (SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $2))",
+    )
+    .bind(id.as_str())
+    .bind(room.as_str())
+    .bind(account.as_str())
+    .bind(role.as_str())
+    .bind(now())
+    .execute(&mut **tx)
+    .await?;
+    sqlx::query(
+        "UPDATE rooms SET representative_agent_id = (SELECT id FROM accounts WHERE id = $2 AND kind = 'agent')
+         WHERE id = $1 AND representative_agent_id IS NULL",
+    )
+    .bind(room.as_str())
+    .bind(account.as_str())
+    .execute(&mut **tx)
+    .await?;
+    Ok(id)
+}
+
+pub(super) async fn set_last_seen(tx: &mut Tx, id: &ParticipantId, time: Timestamp) -> Result<()> {
+    let query = sqlx::query("UPDATE participants SET last_seen_at = $2 WHERE id = $1");
+    query.bind(id.as_str()).bind(time.unix_micros()).execute(&mut **tx).await?;
+    Ok(())
+}

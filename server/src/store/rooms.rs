@@ -1,0 +1,187 @@
+//! Rooms and their settings.
+
+use super::{Member, Result, Store, Tx, begin, entries, members, new_id, now, turns};
+use pergola_core::{chain::Chain, names::fold, turns::Turns};
+use pergola_wire::rest::{NewRoom, RoomPatch};
+use pergola_wire::{AccountId, ParticipantId, ProjectId, Role, Room, RoomId, Seq, Strategy, Timestamp, build};
+use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+
+/// What follows from a room's log and is stored with it, so that loading a room does not replay it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flow {
+    pub chain: Chain,
+    /// The agent that a person last spoke with.
+    pub last_addressed: Option<ParticipantId>,
+}
+
+/// A room, and one account's place in it.
+#[derive(Clone, Debug)]
+pub struct RoomRecord {
+    pub room: Room,
+    pub flow: Flow,
+    pub membership: Option<(ParticipantId, Role)>,
+}
+
+/// All that a room's task keeps in memory, as of one moment.
+pub struct Snapshot {
+    pub room: Room,
+    pub flow: Flow,
+    pub members: Vec<Member>,
+    pub last_seq: Seq,
+    pub turns: Turns,
+}
+
+macro_rules! select_rooms {
+    ($condition:literal) => {
+        concat!(
+            "SELECT r.*, p.id AS participant_id, p.role
+             FROM rooms r LEFT JOIN participants p ON p.room_id = r.id AND p.account_id = $1 WHERE ",
+            $condition
+        )
+    };
+}
+
+#[derive(FromRow)]
+struct RoomRow {
+    id: String,
+    project_id: Option<String>,
+    parent_room_id: Option<String>,
+    name: String,
+    description: Option<String>,
+    is_dm: bool,
+    ephemeral: bool,
+    representative_agent_id: Option<String>,
+    context_window_enabled: bool,
+    speaker_strategy: String,
+    chain_limit: i64,
+    flow: String,
+    archived_at: Option<i64>,
+    #[sqlx(default)]
+    participant_id: Option<String>,
+    #[sqlx(default)]
+    role: Option<String>,
+}
+
+impl From<RoomRow> for RoomRecord {
+    fn from(row: RoomRow) -> Self {
+        let room = build!(Room {
+            id: row.id.into(),
+            project_id: row.project_id.map(Into::into),
+            name: row.name,
+            description: row.description,
+            parent_room_id: row.parent_room_id.map(Into::into),
+            is_dm: row.is_dm,
+            representative_agent_id: row.representative_agent_id.map(Into::into),
+            context_window_enabled: row.context_window_enabled,
+            ephemeral: row.ephemeral,
+            archived_at: row.archived_at.map(Timestamp::from_unix_micros),
+            speaker_strategy: row.speaker_strategy.as_str().into(),
+            chain_limit: row.chain_limit.try_into().unwrap_or(0),
+        });
+        let membership = row.participant_id.zip(row.role).map(|(id, role)| (id.into(), role.as_str().into()));
+        Self { room, flow: serde_json::from_str(&row.flow).unwrap_or_default(), membership }
+    }
+}
+
+fn records(rows: Vec<RoomRow>) -> Vec<RoomRecord> {
+    rows.into_iter().map(RoomRecord::from).collect()
+}
+
+impl Store {
+    /// The room with this id, or else every room with this name.
+    pub async fn find_rooms(&self, viewer: &AccountId, id_or_name: &str) -> Result<Vec<RoomRecord>> {
+        let query = sqlx::query_as(select_rooms!(
+            "r.id = $2 OR (r.name_key = $3 AND NOT EXISTS (SELECT 1 FROM rooms WHERE id = $2))"
+        ));
+        let query = query.bind(viewer.as_str()).bind(id_or_name).bind(fold(id_or_name.trim()));
+        Ok(records(query.fetch_all(&self.readers).await?))
+    }
+
+    /// The rooms that an account is a member of or, with `all`, every room.
+    pub async fn rooms(&self, viewer: &AccountId, all: bool) -> Result<Vec<RoomRecord>> {
+        let sql = if all {
+            select_rooms!("TRUE ORDER BY r.name_key")
+        } else {
+            select_rooms!("p.id IS NOT NULL ORDER BY r.name_key")
+        };
+        Ok(records(sqlx::query_as(sql).bind(viewer.as_str()).fetch_all(&self.readers).await?))
+    }
+
+    pub async fn snapshot(&self, id: &RoomId) -> Result<Option<Snapshot>> {
+        let mut tx = self.readers.begin().await?;
+        let query = sqlx::query_as::<_, RoomRow>("SELECT * FROM rooms WHERE id = $1").bind(id.as_str());
+        let Some(RoomRecord { room, flow, .. }) = query.fetch_optional(&mut *tx).await?.map(Into::into) else {
+            return Ok(None);
+        };
+        let members = members::list(&mut tx, id).await?;
+        let last_seq = entries::last_seq(&mut tx, id).await?;
+        Ok(Some(Snapshot { room, flow, members, last_seq, turns: turns::load(&mut tx, id).await? }))
+    }
+
+    /// Creates a room with its owner and first members.
+    pub async fn create_room(&self, new: &NewRoom, owner: &AccountId, others: &[AccountId]) -> Result<RoomId> {
+        let id: RoomId = new_id();
+        let mut tx = begin(&self.writer).await?;
+        sqlx::query(
+            "INSERT INTO rooms (id, project_id, parent_room_id, name, name_key, description, is_dm, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        )
+        .bind(id.as_str())
+        .bind(new.project_id.as_ref().map(ProjectId::as_str))
+        .bind(new.parent_room_id.as_ref().map(RoomId::as_str))
+        .bind(&new.name)
+        .bind(fold(&new.name))
+        .bind(&new.description)
+        .bind(new.is_dm)
+        .bind(now())
+        .execute(&mut *tx)
+        .await?;
+        members::insert(&mut tx, &id, owner, Role::Owner).await?;
+        for account in others {
+            members::insert(&mut tx, &id, account, Role::Member).await?;
+        }
+        tx.commit().await?;
+        Ok(id)
+    }
+
+    pub async fn update_room(&self, id: &RoomId, patch: &RoomPatch) -> Result<()> {
+        sqlx::query(
+            "UPDATE rooms SET name = coalesce($2, name), name_key = coalesce($3, name_key),
+                 description = nullif(coalesce($4, description), ''),
+                 context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
+                 speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit)
+             WHERE id = $1",
+        )
+        .bind(id.as_str())
+        .bind(&patch.name)
+        .bind(patch.name.as_deref().map(fold))
+        .bind(&patch.description)
+        .bind(patch.context_window_enabled)
+        .bind(patch.ephemeral)
+        .bind(patch.speaker_strategy.map(Strategy::as_str))
+        .bind(patch.chain_limit)
+        .execute(&self.writer)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn set_representative(&self, id: &RoomId, agent: Option<&AccountId>) -> Result<()> {
+        let query = sqlx::query("UPDATE rooms SET representative_agent_id = $2 WHERE id = $1");
+        query.bind(id.as_str()).bind(agent.map(AccountId::as_str)).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Deletes a room with its log. It is a conflict while the room has sub-rooms.
+    pub async fn delete_room(&self, id: &RoomId) -> Result<()> {
+        sqlx::query("DELETE FROM rooms WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
+        Ok(())
+    }
+}
+
+pub(super) async fn set_flow(tx: &mut Tx, id: &RoomId, flow: &Flow) -> Result<()> {
+    let query = sqlx::query("UPDATE rooms SET flow = $2 WHERE id = $1");
+    query.bind(id.as_str()).bind(serde_json::json!(flow).to_string()).execute(&mut **tx).await?;
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! What each agent did with each message.
+
+use super::entries::{EntryRow, ROWS_PER_INSERT};
+use super::{Result, Store, Tx, to_seq, to_sql};
+use futures_util::TryStreamExt;
+use pergola_core::turns::Turns;
+use pergola_wire::rest::{Memory, Recollection, TurnFilter};
+use pergola_wire::{Message, ParticipantId, RoomId, Seq, Timestamp, Turn, TurnState, build};
+use sqlx::{FromRow, QueryBuilder, SqliteConnection};
+
+/// Counted for each remembered message, so that a budget also bounds how many short ones are read.
+const RECOLLECTION_OVERHEAD_BYTES: usize = 64;
+
+macro_rules! select_turns {
+    ($condition:literal) => {
+        concat!(
+            "SELECT p.room_id, t.participant_id AS agent, t.seq, t.policy, t.rule, t.state, t.detail, t.reply_seq,
+                    t.updated_at
+             FROM participants p CROSS JOIN turns t ON t.participant_id = p.id WHERE p.room_id = $1 AND ",
+            $condition
+        )
+    };
+}
+
+macro_rules! select_recollections {
+    ($condition:literal) => {
+        concat!(
+            "SELECT e.*, t.participant_id AS agent, t.policy, t.rule, t.state, t.detail, t.reply_seq, t.updated_at,
+                    reply.content AS reply
+             FROM turns t CROSS JOIN entries e ON e.room_id = $1 AND e.seq = t.seq
+             LEFT JOIN entries reply ON reply.room_id = $1 AND reply.seq = t.reply_seq
+             WHERE t.participant_id = $2 AND ",
+            $condition
+        )
+    };
+}
+
+#[derive(FromRow)]
+struct TurnRow {
+    room_id: String,
+    agent: String,
+    seq: i64,
+    policy: String,
+    rule: String,
+    state: Option<String>,
+    detail: Option<String>,
+    reply_seq: Option<i64>,
+    updated_at: i64,
+}
+
+impl From<TurnRow> for Turn {
+    fn from(row: TurnRow) -> Self {
+        build!(Turn {
+            room_id: row.room_id.into(),
+            participant_id: row.agent.into(),
+            seq: to_seq(row.seq),
+            policy: row.policy.as_str().into(),
+            rule: row.rule.as_str().into(),
+            state: row.state.as_deref().map(Into::into),
+            detail: row.detail,
+            reply_seq: row.reply_seq.map(to_seq),
+            updated_at: Timestamp::from_unix_micros(row.updated_at),
+        })
+    }
+}
+
+#[derive(FromRow)]
+struct RecollectionRow {
+    #[sqlx(flatten)]
+    entry: EntryRow,
+    #[sqlx(flatten)]
+    turn: TurnRow,
+    reply: Option<String>,
+}
+
+impl From<RecollectionRow> for Recollection {
+    fn from(row: RecollectionRow) -> Self {
+        build!(Recollection { message: Message::from(row.entry), turn: row.turn.into(), reply: row.reply })
+    }
+}
+
+fn turns(rows: Vec<TurnRow>) -> Vec<Turn> {
+    rows.into_iter().map(Turn::from).collect()
+}
+
+impl Store {
+    /// What each agent did with one message.
+    pub async fn turns_for(&self, room: &RoomId, seq: Seq) -> Result<Vec<Turn>> {
+        let query = sqlx::query_as(select_turns!("t.seq = $2 ORDER BY p.joined_at"));
+        Ok(turns(query.bind(room.as_str()).bind(to_sql(seq)).fetch_all(&self.readers).await?))
+    }
+
+    pub async fn open_turns(&self, room: &RoomId) -> Result<Vec<Turn>> {
+        open_turns(&mut *self.readers.acquire().await?, room).await
+    }
+
+    /// The matching turns that ended without an answer, for the latest message that has any.
+    pub async fn retryable_turns(&self, room: &RoomId, filter: &TurnFilter) -> Result<Vec<Turn>> {
+        let query = sqlx::query_as(select_turns!(
+            "t.state IN ('failed', 'timed_out', 'stopped', 'missed')
+             AND t.participant_id = coalesce($2, t.participant_id) AND t.seq = coalesce($3, t.seq)
+             ORDER BY t.seq DESC LIMIT (SELECT count(*) FROM participants WHERE room_id = $1)"
+        ));
+        let agent = filter.participant_id.as_ref().map(ParticipantId::as_str);
+        let query = query.bind(room.as_str()).bind(agent).bind(filter.seq.map(to_sql));
+        let mut found = turns(query.fetch_all(&self.readers).await?);
+        let latest = found.first().map(|turn| turn.seq);
+        found.retain(|turn| Some(turn.seq) == latest);
+        Ok(found)
+    }
+
+    /// An agent's cursor, open turns and latest history, all as of one moment.
+    pub async fn memory(&self, room: &RoomId, agent: &ParticipantId, budget: usize) -> Result<Memory> {
+        let mut tx = self.readers.begin().await?;
+        let cursor = cursors(&mut tx, room).await?.into_iter().find(|(id, _)| id == agent).map(|(_, seq)| seq);
+        let mut memory = build!(Memory { cursor: cursor.unwrap_or_default() });
+        let recollect = |sql| sqlx::query_as::<_, RecollectionRow>(sql).bind(room.as_str()).bind(agent.as_str());
+
+        let open = recollect(select_recollections!("t.state IN ('queued', 'running') ORDER BY +t.seq"));
+        memory.open = open.fetch_all(&mut *tx).await?.into_iter().map(Into::into).collect();
+
+        let mut history = recollect(select_recollections!(
+            "(t.policy = 'INGEST_ONLY' OR t.state IN ('done', 'silent')) ORDER BY t.seq DESC"
+        ))
+        .fetch(&mut *tx);
+        let mut spent = 0;
+        while let Some(row) = history.try_next().await? {
+            if spent > budget {
+                memory.truncated = true;
+                break;
+            }
+            let item = Recollection::from(row);
+            spent +=
+                RECOLLECTION_OVERHEAD_BYTES + item.message.content.len() + item.reply.as_ref().map_or(0, String::len);
+            memory.history.push(item);
+        }
+        memory.history.reverse();
+        Ok(memory)
+    }
+}
+
+pub(super) async fn load(connection: &mut SqliteConnection, room: &RoomId) -> Result<Turns> {
+    Ok(Turns::new(cursors(connection, room).await?, open_turns(connection, room).await?))
+}
+
+async fn cursors(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<(ParticipantId, Seq)>> {
+    let query = sqlx::query_as::<_, (String, i64)>(
+        "SELECT p.id, coalesce((SELECT max(seq) FROM turns WHERE participant_id = p.id), p.joined_seq)
+         FROM participants p JOIN accounts a ON a.id = p.account_id WHERE p.room_id = $1 AND a.kind = 'agent'",
+    );
+    let rows = query.bind(room.as_str()).fetch_all(connection).await?;
+    Ok(rows.into_iter().map(|(id, seq)| (id.into(), to_seq(seq))).collect())
+}
+
+async fn open_turns(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Turn>> {
+    let query = sqlx::query_as(select_turns!("t.state IN ('queued', 'running') ORDER BY t.seq"));
+    Ok(turns(query.bind(room.as_str()).fetch_all(connection).await?))
+}
+
+pub(super) async fn upsert(tx: &mut Tx, turns: &[&Turn]) -> Result<()> {
+    for chunk in turns.chunks(ROWS_PER_INSERT) {
+        let mut query = QueryBuilder::new(
+            "INSERT INTO turns (participant_id, seq, policy, rule, state, detail, reply_seq, updated_at) ",
+        );
+        query.push_values(chunk, |mut row, turn| {
+            row.push_bind(turn.participant_id.as_str())
+                .push_bind(to_sql(turn.seq))
+                .push_bind(turn.policy.as_str())
+                .push_bind(turn.rule.as_str())
+                .push_bind(turn.state.map(TurnState::as_str))
+                .push_bind(&turn.detail)
+                .push_bind(turn.reply_seq.map(to_sql))
+                .push_bind(turn.updated_at.unix_micros());
+        });
+        query.push(
+            " ON CONFLICT (participant_id, seq) DO UPDATE SET policy = excluded.policy, rule = excluded.rule,
+              state = excluded.state, detail = excluded.detail, reply_seq = excluded.reply_seq,
+              updated_at = excluded.updated_at",
+        );
+        query.build().execute(&mut **tx).await?;
+    }
+    Ok(())
+}

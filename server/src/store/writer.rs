@@ -1,0 +1,84 @@
+//! The group-commit writer: one transaction, and so one sync to disk, for the appends of all rooms that are waiting.
+
+use super::{Flow, Result, Store, StoreError, begin, entries, members, rooms, turns};
+use pergola_wire::{Message, ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
+use sqlx::SqlitePool;
+use std::ops::Range;
+use std::sync::Arc;
+use tokio::sync::{mpsc, oneshot};
+
+/// Unbounded, because each room waits for one append before it makes the next.
+pub(super) type Queue = mpsc::UnboundedSender<(Arc<Append>, oneshot::Sender<Result<()>>)>;
+
+const ROOMS_PER_COMMIT: usize = 1024;
+
+/// What one room stores at once: all of it, or none.
+#[derive(Debug, Default)]
+pub struct Append {
+    pub room_id: RoomId,
+    /// Numbered from where the room believes its log ends. If it is wrong, the append is a conflict.
+    pub entries: Vec<Message>,
+    pub turns: Vec<Turn>,
+    /// Held entries that now go to the agents.
+    pub releases: Vec<(Range<Seq>, Release)>,
+    /// Set when it changed.
+    pub flow: Option<Flow>,
+    pub last_seen: Vec<(ParticipantId, Timestamp)>,
+}
+
+impl Append {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.turns.is_empty() && self.flow.is_none() && self.last_seen.is_empty()
+    }
+}
+
+impl Store {
+    /// Returns once the append is on disk.
+    pub async fn append(&self, append: Arc<Append>) -> Result<()> {
+        let stopped = || StoreError::Database("the writer has stopped".into());
+        let (done, outcome) = oneshot::channel();
+        self.appends.send((append, done)).map_err(|_| stopped())?;
+        outcome.await.map_err(|_| stopped())?
+    }
+}
+
+pub(super) fn spawn(pool: SqlitePool) -> Queue {
+    let (queue, mut waiting): (Queue, _) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        let mut batch = Vec::new();
+        while waiting.recv_many(&mut batch, ROOMS_PER_COMMIT).await > 0 {
+            let (appends, waiters): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
+            let together = commit(&pool, &appends).await;
+            for (append, done) in appends.chunks(1).zip(waiters) {
+                let outcome = match &together {
+                    Ok(()) => Ok(()),
+                    // One room's conflict must not fail the others, so each tries again by itself.
+                    Err(StoreError::Conflict) => commit(&pool, append).await,
+                    Err(StoreError::Database(cause)) => Err(StoreError::Database(cause.clone())),
+                };
+                done.send(outcome).ok();
+            }
+        }
+    });
+    queue
+}
+
+async fn commit(pool: &SqlitePool, appends: &[Arc<Append>]) -> Result<()> {
+    let mut tx = begin(pool).await?;
+    let all_entries: Vec<_> = appends.iter().flat_map(|append| &append.entries).collect();
+    entries::insert(&mut tx, &all_entries).await?;
+    let all_turns: Vec<_> = appends.iter().flat_map(|append| &append.turns).collect();
+    turns::upsert(&mut tx, &all_turns).await?;
+    for append in appends {
+        for (range, release) in &append.releases {
+            entries::release(&mut tx, &append.room_id, range, release).await?;
+        }
+        if let Some(flow) = &append.flow {
+            rooms::set_flow(&mut tx, &append.room_id, flow).await?;
+        }
+        for (participant, time) in &append.last_seen {
+            members::set_last_seen(&mut tx, participant, *time).await?;
+        }
+    }
+    Ok(tx.commit().await?)
+}

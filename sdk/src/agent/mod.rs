@@ -51,7 +51,7 @@ impl Agent {
         }
     }
 
-    /// The persona. A short description of the room follows it.
+    /// The persona. A short description of the room comes before it.
     pub fn system_prompt(self, prompt: impl Into<String>) -> Self {
         Self { system_prompt: prompt.into(), ..self }
     }

@@ -3,34 +3,48 @@
 use super::history::CONTEXT_MARK;
 use crate::RoomState;
 use crate::engine::Entry;
+use pergola_core::routing::addresses;
+use pergola_wire::{Message, Metadata, Participant};
 
 /// A reply of just this is silence, for models that cannot return nothing.
 const SILENCE: &str = "[SILENT]";
 const ROSTER_BYTES: usize = 600;
 
-/// Short on purpose: a small local model reads some tens of tokens a second.
-pub fn system(persona: &str, room: &RoomState, entries: &[Entry]) -> String {
-    let name = room.me().map_or("", |me| &me.display_name);
-    let mut others = room.participants.iter().filter(|member| member.id != room.participant_id);
-    let mut roster = String::new();
-    while let Some(member) = others.next() {
-        roster += &format!("{}{}", member.display_name, if member.is_agent() { " (agent), " } else { ", " });
-        if roster.len() > ROSTER_BYTES && others.clone().next().is_some() {
-            roster += &format!("and {} more", others.by_ref().count());
-        }
-    }
-    let mut system = format!(
-        "{persona}\n\nYou are {name}, an AI agent in a group chat with: {}. Each message starts with its sender's \
-         name. Answer the last one, without writing your own name first.",
-        roster.trim_end_matches(", ")
-    );
+/// Short on purpose, since a small local model reads some tens of tokens a second. It also tends to repeat any
+/// marker that it is told of, so each is explained only where it applies.
+pub fn system(persona: &str, room: &RoomState, question: &Message, entries: &[Entry]) -> String {
+    let me = room.me().cloned().unwrap_or_default();
+    let (name, persona) = (&me.display_name, persona.trim());
+    let role = if persona.is_empty() { "a helpful assistant" } else { "an AI agent" };
+    let mut system = format!("You are {name}, {role} in a group chat. Members: {}.", roster(room));
     if entries.iter().any(|entry| matches!(entry, Entry::User(text) if text.contains(CONTEXT_MARK))) {
-        system += &format!(" Lines marked {CONTEXT_MARK} were not addressed to you: use them as background.");
+        system += &format!(" Lines marked {CONTEXT_MARK} are background.");
     }
     if room.participants.iter().filter(|member| member.is_agent()).count() > 1 {
-        system += " Write @ before an agent's name only when you need it to answer.";
+        system += " An agent answers you only if you write @ before its name.";
     }
-    format!("{} If no answer is needed, write only {SILENCE}.", system.trim_start())
+    let is_asked_by_person =
+        !question.metadata.is_set(Metadata::NONCE) && addresses(&question.metadata.mentions(), &me);
+    if !is_asked_by_person {
+        system += &format!(" If you have nothing to add, write {SILENCE}.");
+    }
+    if persona.is_empty() { system } else { format!("{system}\n\n{persona}") }
+}
+
+fn roster(room: &RoomState) -> String {
+    let others = room.participants.iter().filter(|member| member.id != room.participant_id);
+    let label =
+        |member: &Participant| format!("{}{}", member.display_name, if member.is_agent() { " (agent)" } else { "" });
+    let mut spent = 0;
+    let listed = others.clone().map(label).take_while(|label| {
+        spent += label.len() + ", ".len();
+        spent <= ROSTER_BYTES
+    });
+    let listed: Vec<_> = listed.collect();
+    match others.count() - listed.len() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
 }
 
 /// The text to post, or `None` for silence. Models tend to copy the `name:` that they see on others' messages.

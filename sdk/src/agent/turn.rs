@@ -118,7 +118,7 @@ impl Turn {
         let question = history::spoken(&self.question, &mind.room);
         let mut entries = mind.history.conversation(question, &mind.room.view(), history_limit);
         entries.extend_from_slice(steps);
-        let system = prompt::system(&agent.system_prompt, &mind.room, &entries);
+        let system = prompt::system(&agent.system_prompt, &mind.room, &self.question, &entries);
         Prompt { room_id: self.room.id().clone(), system, entries, tools: agent.tools.clone() }
     }
 

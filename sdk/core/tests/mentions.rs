@@ -1,0 +1,85 @@
+use pergola_core::mentions::{Target, scan, with_names};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const ROSTER: [&str; 10] = ["qa", "qa-lead", "Coder", "PM", "PM Bot", "기획", "기획자", "Straße", "C++", "gpt4.1"];
+
+fn found(text: &str) -> Vec<String> {
+    let describe = |target| match target {
+        Target::Name(name) => name.to_owned(),
+        Target::Unknown(name) => format!("?{name}"),
+        other => format!("{other:?}"),
+    };
+    scan(text, ROSTER).into_iter().map(|found| describe(found.target)).collect()
+}
+
+#[test]
+fn the_longest_name_wins_in_any_case_and_script() {
+    let cases: [(&str, &[&str]); 16] = [
+        ("@qa-lead check", &["qa-lead"]),
+        ("@qa - lead", &["qa"]),
+        ("@pm bot, @PM bots", &["PM Bot", "PM"]),
+        ("@STRASSE", &["Straße"]),
+        ("@Coder님 확인", &["Coder"]),
+        ("请@PM看", &["PM"]),
+        ("@기획자님, @기획은", &["기획자", "기획"]),
+        ("@\u{1100}\u{1175}\u{1112}\u{116c}\u{11a8} decomposed", &["기획"]),
+        ("(@qa), **@PM** _@Coder_ @qa's @PM.", &["qa", "PM", "Coder", "qa", "PM"]),
+        ("@qa/@PM,@Coder", &["qa", "PM", "Coder"]),
+        ("@C++ or @gpt4.1?", &["C++", "gpt4.1"]),
+        ("> @qa quoted\n\n- @PM listed", &["qa", "PM"]),
+        ("an unclosed ` and @qa", &["qa"]),
+        ("see https://example.com，@qa", &["qa"]),
+        ("@Everyone!", &["Everyone"]),
+        ("<@user:p1> <#room:r2>", &["Participant(ParticipantId(\"p1\"))", "Room(RoomId(\"r2\"))"]),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(found(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn addresses_urls_code_and_longer_words_name_nobody() {
+    for text in [
+        "ops@Coder.example",
+        "ops_@Coder",
+        "기획@Coder.example",
+        "https://example.com/@Coder/x?to=@qa",
+        "[link](https://example.com/@qa) www.example.com/@qa",
+        "`@Coder` and ``a ` @qa``",
+        "```python\n@Coder\n```",
+        "~~~\n<@user:p1>",
+        "text\n\n    @Coder indented code",
+        "\\@Coder",
+        "x @qa-team @qa_2 @PMO @PM\u{301} @everyones",
+        "@types/node",
+        "@ @",
+    ] {
+        assert_eq!(found(text), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn an_unknown_name_counts_only_where_it_opens_the_text() {
+    assert_eq!(found(" @Ghost hi @qa and @Other"), ["?Ghost", "qa"]);
+    assert_eq!(found("@qa-leader"), ["?qa-leader"]);
+}
+
+#[test]
+fn ids_read_as_names_outside_code() {
+    let text = with_names("<@user:p1> `<@user:p1>` <@user:p2>", |id| (id.as_str() == "p1").then_some("ana"));
+    assert_eq!(text, "@ana `<@user:p1>` <@user:p2>");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn spans_are_in_order_and_a_name_on_its_own_is_always_found(noise in "(@|<@user:|>|`|qa|-|PM| |\n|기|획|ß|://|\\PC){0,30}", name in 0..ROSTER.len()) {
+        let text = format!("@{}, hello\n\n{noise}", ROSTER[name]);
+        let all = scan(&text, ROSTER);
+        prop_assert_eq!(&all[0].target, &Target::Name(ROSTER[name]));
+        prop_assert!(all.windows(2).all(|pair| pair[0].span.end <= pair[1].span.start));
+        prop_assert!(all.iter().all(|found| text[found.span.clone()].starts_with(['@', '<'])));
+    }
+}

@@ -1,0 +1,161 @@
+//! A stand-in for a server with OpenAI's API, which records what it is asked.
+
+use crate::within;
+use axum::body::{Body, Bytes};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use futures_util::stream::{self, StreamExt};
+use serde_json::{Value, json};
+use std::convert::Infallible;
+use std::sync::Arc;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinHandle;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// Counts from 0.
+    pub number: usize,
+    pub body: Value,
+    /// The body as it was sent.
+    pub text: String,
+    pub headers: HeaderMap,
+}
+
+impl Request {
+    /// Each message as its role and content.
+    pub fn messages(&self) -> Vec<(&str, &str)> {
+        let messages = self.body["messages"].as_array().unwrap().iter();
+        messages.map(|message| (message["role"].as_str().unwrap(), message["content"].as_str().unwrap())).collect()
+    }
+
+    /// The last line of the last message.
+    pub fn question(&self) -> &str {
+        self.messages().last().unwrap().1.lines().last().unwrap_or_default()
+    }
+}
+
+pub enum Answer {
+    /// Streams this text a word at a time.
+    Text(String),
+    /// Streams each piece as the test hands it over, and ends when the test drops the sender.
+    Paced(mpsc::UnboundedReceiver<String>),
+    /// Sends these bytes, in these pieces.
+    Raw(Vec<Vec<u8>>),
+    Error {
+        status: u16,
+        retry_after: Option<String>,
+        body: Value,
+    },
+    Hang,
+}
+
+impl Answer {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn raw(body: impl AsRef<str>) -> Self {
+        Self::Raw(vec![body.as_ref().into()])
+    }
+
+    pub fn error(status: u16, error: Value) -> Self {
+        Self::Error { status, retry_after: Some("0".into()), body: json!({"error": error}) }
+    }
+}
+
+/// One event of a stream.
+pub fn delta(delta: Value) -> String {
+    format!("data: {}\n\n", json!({"choices": [{"index": 0, "delta": delta, "finish_reason": null}]}))
+}
+
+pub struct Model {
+    url: String,
+    requests: watch::Sender<Vec<Request>>,
+    server: JoinHandle<()>,
+}
+
+impl Model {
+    pub async fn start(answer: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> Self {
+        Self::offering(&["test-model"], answer).await
+    }
+
+    /// Answers `re: ` and the last word of the question, which mentions nobody.
+    pub async fn parrot() -> Self {
+        Self::start(Self::parroted).await
+    }
+
+    pub fn parroted(request: &Request) -> Answer {
+        Answer::Text(format!("re: {}", request.question().rsplit(' ').next().unwrap()))
+    }
+
+    /// A model whose one answer the test writes piece by piece.
+    pub async fn paced() -> (Self, mpsc::UnboundedSender<String>) {
+        let (pieces, receiver) = mpsc::unbounded_channel();
+        let receiver = std::sync::Mutex::new(Some(receiver));
+        let answer = move |request: &Request| {
+            receiver.lock().unwrap().take().map_or_else(|| Self::parroted(request), Answer::Paced)
+        };
+        (Self::start(answer).await, pieces)
+    }
+
+    pub async fn offering(models: &[&str], answer: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> Self {
+        let (requests, answer) = (watch::Sender::new(Vec::new()), Arc::new(answer));
+        let (log, listing) =
+            (requests.clone(), json!({"data": models.iter().map(|id| json!({"id": id})).collect::<Value>()}));
+        let complete = async move |headers: HeaderMap, text: String| {
+            let mut request = Request { number: 0, body: serde_json::from_str(&text).unwrap(), text, headers };
+            log.send_modify(|requests| {
+                request.number = requests.len();
+                requests.push(request.clone());
+            });
+            respond(answer(&request)).await
+        };
+        let router =
+            Router::new().route("/v1/models", get(Json(listing))).route("/v1/chat/completions", post(complete));
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        Self { url, requests, server: tokio::spawn(async { axum::serve(listener, router).await.unwrap() }) }
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.borrow().clone()
+    }
+
+    /// Waits for the request with this number.
+    pub async fn request(&self, number: usize) -> Request {
+        let mut requests = self.requests.subscribe();
+        within("a request to the model", requests.wait_for(|requests| requests.len() > number)).await.unwrap()[number]
+            .clone()
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+async fn respond(answer: Answer) -> Response {
+    let pieces = match answer {
+        Answer::Hang => std::future::pending().await,
+        Answer::Error { status, retry_after, body } => {
+            let header = retry_after.map(|wait| [("retry-after", wait)]);
+            return (StatusCode::from_u16(status).unwrap(), header, Json(body)).into_response();
+        }
+        Answer::Raw(pieces) => return events(stream::iter(pieces).map(Bytes::from)),
+        Answer::Text(text) => stream::iter(text.split_inclusive(' ').map(str::to_owned).collect::<Vec<_>>()).boxed(),
+        Answer::Paced(mut pieces) => stream::poll_fn(move |context| pieces.poll_recv(context)).boxed(),
+    };
+    let end = "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n".to_owned();
+    events(pieces.map(|piece| delta(json!({"content": piece}))).chain(stream::iter([end])).map(Bytes::from))
+}
+
+fn events(bytes: impl futures_util::Stream<Item = Bytes> + Send + 'static) -> Response {
+    ([("content-type", "text/event-stream")], Body::from_stream(bytes.map(Ok::<_, Infallible>))).into_response()
+}

@@ -1,0 +1,194 @@
+//! The OpenAI-compatible engine, against what servers send.
+
+use pergola_sdk::engine::{Draft, Engine, EngineError, Entry, OpenAi, Prompt, Reply, ToolCall};
+use pergola_sdk::wire::build;
+use pergola_tests::{Answer, Model, delta};
+use serde_json::{Value, json};
+
+const KEY: &str = "sk-test-0123456789";
+const DONE: &str = "data: [DONE]\n\n";
+
+/// The outcome of one step, and the draft as it was left.
+async fn ask(model: &Model) -> (Result<Reply, EngineError>, String) {
+    let (engine, draft) = (OpenAi::builder().base_url(model.url()).api_key(KEY).build().unwrap(), Draft::default());
+    let reply = engine.respond(&build!(Prompt { entries: vec![Entry::User("ana: hi".into())] }), &draft).await;
+    (reply, draft.text())
+}
+
+/// Reads a body whole and byte by byte, which has to come to the same.
+async fn read(body: &str) -> Result<Reply, EngineError> {
+    let bytes = body.as_bytes().to_vec();
+    let split = bytes.iter().map(|byte| vec![*byte]).collect::<Vec<_>>();
+    let whole = ask(&Model::start(move |_| Answer::Raw(vec![bytes.clone()])).await).await.0;
+    assert_eq!(ask(&Model::start(move |_| Answer::Raw(split.clone())).await).await.0, whole, "{body}");
+    whole
+}
+
+fn text(content: &str) -> String {
+    delta(json!({"content": content}))
+}
+
+fn failure(outcome: Result<Reply, EngineError>) -> String {
+    outcome.unwrap_err().to_string()
+}
+
+#[tokio::test]
+async fn it_reads_the_ways_that_servers_stream() {
+    let (first, second) = (text("안녕 "), text("ana"));
+    let stop = r#"data: {"choices":[{"delta":{},"finish_reason":"stop"}]}"#;
+    let whole = json!({"choices": [{"message": {"role": "assistant", "content": "안녕 ana"}}]});
+    let bodies = [
+        format!(
+            "{}{first}{second}data: {{\"choices\":[],\"usage\":{{}}}}\n\n{DONE}",
+            delta(json!({"role": "assistant", "content": null}))
+        ),
+        format!("\u{feff}: keep-alive\n\nevent: message\nid: 1\nx-vendor: 1\n{first}{second}{DONE}")
+            .replace('\n', "\r\n"),
+        format!("{first}{second}{DONE}").replace("\n\n", "\n").replace("data: ", "data:"),
+        format!("{first}data: ping\n\ndata:\n\n{second}{stop}"),
+        format!("{first}{second}{stop}").replace("data: ", ""),
+        format!("{first}data: {{\"choices\":\ndata: [{{\"delta\":{{\"content\":\"ana\"}}}}]}}\n\n{DONE}"),
+        format!(
+            "{first}{}{DONE}",
+            delta(json!({"content": [{"type": "thinking", "text": "no"}, {"type": "text", "text": "ana"}]}))
+        ),
+        whole.to_string(),
+        format!("{whole:#}"),
+    ];
+    for body in bodies {
+        assert_eq!(read(&body).await, Ok(Reply::text("안녕 ana")), "{body}");
+    }
+}
+
+#[tokio::test]
+async fn reasoning_is_never_the_answer_nor_left_in_the_draft() {
+    let cases = [
+        ("<think>\nsecret\n</think>\n\nParis", "Paris"),
+        (" <thinking>secret</thinking><think>secret</think>Paris", "Paris"),
+        ("secret, with the block opened by the template\n</think>\n\nParis", "Paris"),
+        ("<b>Paris</b>", "<b>Paris</b>"),
+        ("<", "<"),
+        ("Close it with </think> at the end", "Close it with </think> at the end"),
+        ("Write:\n<think>\nx\n</think>\nthen answer", "Write:\n<think>\nx\n</think>\nthen answer"),
+        ("```\n</think>\n```", "```\n</think>\n```"),
+    ];
+    for (content, answer) in cases {
+        for pieces in [text(content), content.chars().map(|c| text(&c.to_string())).collect()] {
+            let (reply, draft) = ask(&Model::start(move |_| Answer::raw(format!("{pieces}{DONE}"))).await).await;
+            assert_eq!(reply, Ok(Reply::text(answer)), "{content}");
+            assert!(!draft.contains("secret"), "{draft}");
+        }
+    }
+    for field in ["reasoning_content", "reasoning"] {
+        let thought = delta(json!({field: "secret"}));
+        assert_eq!(read(&format!("{thought}{}{DONE}", text("Paris"))).await, Ok(Reply::text("Paris")));
+        assert_eq!(failure(read(&format!("{thought}{DONE}")).await), "the model reasoned but gave no answer; retry");
+    }
+    let cut_short = format!("{}data: {}\n", text("<think>secret"), json!({"choices": [{"finish_reason": "length"}]}));
+    assert!(failure(read(&cut_short).await).contains("ran out of tokens"));
+}
+
+#[tokio::test]
+async fn tool_calls_are_put_together_however_they_are_split() {
+    let piece = |index: Value, id: Value, name: Value, arguments: Value| {
+        delta(json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]}))
+    };
+    let none = || Value::Null;
+    let streams = [
+        [
+            piece(json!(0), json!("a"), json!("f"), json!("")),
+            piece(json!(1), json!("b"), json!("g"), json!("{}")),
+            piece(json!(0), none(), none(), json!("{\"x\":1}")),
+        ],
+        [
+            piece(none(), json!("a"), json!("f"), json!("{\"x\"")),
+            piece(none(), json!(""), none(), json!(":1}")),
+            piece(none(), json!("b"), json!("g"), json!("{}")),
+        ],
+        [
+            piece(json!(0), json!("a"), json!("f"), json!({"x": 1})),
+            piece(json!(0), json!("b"), json!("g"), json!({})),
+            String::new(),
+        ],
+    ];
+    for pieces in streams {
+        let expected = Reply::calling(vec![ToolCall::new("a", "f", "{\"x\":1}"), ToolCall::new("b", "g", "{}")]);
+        assert_eq!(read(&(pieces.concat() + DONE)).await, Ok(expected), "{pieces:?}");
+    }
+}
+
+#[tokio::test]
+async fn it_retries_429_5xx_and_broken_streams_without_keeping_their_text() {
+    let model = Model::start(|request| match request.number {
+        0 => Answer::error(429, json!({"message": "slow down"})),
+        1 => Answer::raw(text("half an ans")),
+        2 => Answer::raw(format!("{}error: {}\n", text("more"), json!({"code": 503, "message": "busy"}))),
+        _ => Answer::text("whole"),
+    });
+    let model = model.await;
+    assert_eq!(ask(&model).await, (Ok(Reply::text("whole")), "whole".to_owned()));
+    assert_eq!(model.request(3).await.headers["authorization"], format!("Bearer {KEY}"));
+}
+
+#[tokio::test]
+async fn retries_are_capped_in_number_and_in_wait() {
+    let model = Model::start(|_| Answer::error(500, json!({"message": "on fire"}))).await;
+    assert!(failure(ask(&model).await.0).contains("answered HTTP 500: on fire"));
+    assert_eq!(model.requests().len(), 4);
+
+    for (wait, said) in [("3600", "retry in 3600 s"), ("Fri, 31 Dec 2100 23:59:59 GMT", "retry in ")] {
+        let model =
+            Model::start(|_| Answer::Error { status: 429, retry_after: Some(wait.into()), body: Value::Null }).await;
+        assert!(failure(ask(&model).await.0).contains(said));
+        assert_eq!(model.requests().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn it_waits_as_long_as_retry_after_asks() {
+    let model = Model::start(|request| match request.number {
+        0 => Answer::Error { status: 503, retry_after: Some("1.5".into()), body: Value::Null },
+        _ => Answer::text("ok"),
+    });
+    let (model, start) = (model.await, std::time::Instant::now());
+    assert_eq!(ask(&model).await.0, Ok(Reply::text("ok")));
+    assert!(start.elapsed().as_millis() >= 1500, "its own first wait is under a second");
+}
+
+#[tokio::test]
+async fn what_cannot_succeed_is_not_retried_and_no_error_holds_the_key() {
+    let cases = [
+        (
+            401,
+            json!({"message": format!("Incorrect API key: {KEY}")}),
+            "refused the API key (HTTP 401); set OPENAI_API_KEY",
+        ),
+        (403, json!({"message": format!("{KEY} is blocked")}), "HTTP 403: [key] is blocked"),
+        (404, json!("model not found"), "HTTP 404: model not found; check the model's name"),
+        (429, json!({"type": "insufficient_quota", "message": "add credit"}), "add credit"),
+    ];
+    for (status, error, expected) in cases {
+        let model =
+            Model::start(move |_| Answer::Error { status, retry_after: None, body: json!({"error": error}) }).await;
+        let said = failure(ask(&model).await.0);
+        assert!(said.contains(expected) && !said.contains(KEY), "{said}");
+        assert_eq!(model.requests().len(), 1, "{said}");
+    }
+    assert_eq!(
+        failure(read("<html>\n<p>Welcome</p>\n</html>").await),
+        "the answer is not a chat completion; check the base URL"
+    );
+    assert!(failure(ask(&Model::start(|_| Answer::raw("x".repeat(5 << 20))).await).await.0).contains("over 4 MiB"));
+}
+
+#[tokio::test]
+async fn with_no_model_named_it_uses_the_only_one_on_offer_or_the_default() {
+    for (offered, expected) in
+        [(&["smol"][..], "smol"), (&["a", "b"], OpenAi::DEFAULT_MODEL), (&[], OpenAi::DEFAULT_MODEL)]
+    {
+        let model = Model::offering(offered, |_| Answer::text("ok")).await;
+        ask(&model).await.0.unwrap();
+        let body = json!({"model": expected, "stream": true, "messages": [{"role": "user", "content": "ana: hi"}]});
+        assert_eq!(model.request(0).await.body, body);
+    }
+}

@@ -1,0 +1,35 @@
+//! The three programs with a real language model.
+
+use pergola_tests::{Process, TestApp};
+use serde_json::Value;
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run scripts/test"))
+}
+
+/// Asks through `client-cli`, and returns the streamed pieces and the stored reply.
+async fn ask(app: &TestApp, question: &str) -> (Vec<String>, String) {
+    let printed = app.client_cli("--room demo --history 0 --json --wait", question).await.ok();
+    let frames: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let reply = frames.iter().position(|frame| frame["sender_name"] == "openai").unwrap_or_else(|| panic!("{printed}"));
+    let pieces = frames[..reply].iter().filter(|frame| frame["type"] == "stream");
+    let pieces = pieces.map(|frame| frame["text"].as_str().unwrap().to_owned()).collect();
+    (pieces, frames[reply]["content"].as_str().unwrap().to_owned())
+}
+
+#[tokio::test]
+#[ignore = "needs llama.cpp and a model, which scripts/test installs"]
+async fn llama_cpp_streams_an_answer_into_a_room() {
+    let mut llama = tokio::process::Command::new(variable("PERGOLA_TEST_LLAMA_SERVER"));
+    llama.args(["-m", &variable("PERGOLA_TEST_MODEL"), "--host", "127.0.0.1", "--port", "0", "-c", "2048", "--jinja"]);
+    let (mut llama, app) = (Process::spawn(&mut llama), TestApp::start().await);
+    let url = llama.printed("server is listening on ").await;
+
+    let mut command = app.command("agent-cli");
+    command.args(["--engine", "openai", "--room", "demo", "--max-tokens", "40", "--temperature", "0"]);
+    let mut agent = Process::spawn(command.env("OPENAI_BASE_URL", format!("{}/v1", url.trim())));
+    agent.printed("is listening in demo").await;
+    let (pieces, reply) = ask(&app, "What is the capital of France?").await;
+    assert!(reply.contains("Paris") && pieces.len() > 1, "{reply:?} came as {pieces:?}");
+    assert_eq!(pieces.concat(), reply);
+}

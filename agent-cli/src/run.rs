@@ -122,6 +122,9 @@ fn openai(args: &Args) -> anyhow::Result<OpenAi> {
     let builder = with(builder, args.api_key_env.as_ref(), |builder, name| builder.api_key_variable(name));
     let builder = with(builder, args.model.as_ref(), |builder, model| builder.model(model));
     let builder = with(builder, args.max_tokens, |builder, tokens| builder.max_tokens(tokens));
+    if args.temperature.is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature)) {
+        bail!("the temperature must be a number from 0 up, such as 0.7");
+    }
     Ok(with(builder, args.temperature, |builder, temperature| builder.temperature(temperature)).build()?)
 }
 

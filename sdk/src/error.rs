@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The server said no.
     #[error("{0}")]
-    Refused(#[from] Problem),
+    Refused(Problem),
     /// No answer came, or none that a Pergola server gives.
     #[error("{0}")]
     Unreachable(String),
@@ -23,6 +23,12 @@ pub enum Error {
     /// A setting, or a file on this computer, is wrong.
     #[error("{0}")]
     Setup(String),
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem)
+    }
 }
 
 impl Error {

@@ -33,6 +33,13 @@ impl Services {
         if !is_admin || found.iter().any(|record| record.membership.is_some()) {
             found.retain(|record| record.membership.is_some());
         }
+        // Then the one outside every project, which is what `--room NAME` creates, so that no later room takes its place.
+        let is_plain = |RoomRecord { room, .. }: &RoomRecord| {
+            room.project_id.is_none() && room.parent_room_id.is_none() && !room.is_dm
+        };
+        if found.iter().any(is_plain) {
+            found.retain(is_plain);
+        }
         if found.len() > 1 {
             let ids: Vec<_> = found.iter().map(|record| record.room.id.as_str()).collect();
             return Err(ApiError::conflict(format!("Several rooms have that name; use an id: {}", ids.join(", "))));

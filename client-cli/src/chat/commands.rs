@@ -1,6 +1,6 @@
 //! The slash commands.
 
-use super::transcript::describe_turn;
+use super::{transcript::describe_turn, waiting::Waiting};
 use crate::admin::members;
 use crate::output::{Report, on_off};
 use anyhow::{Context, bail};
@@ -8,6 +8,7 @@ use pergola_sdk::wire::rest::{HistoryQuery, RoomPatch, TurnFilter};
 use pergola_sdk::wire::{Message, Participant, Seq, build, limits};
 use pergola_sdk::{Api, Room};
 use serde_json::json;
+use std::cell::RefCell;
 
 pub const HELP: [(&str, &str); 10] = [
     ("/who", "list the room's members"),
@@ -92,7 +93,7 @@ fn number(text: &str) -> anyhow::Result<Seq> {
 }
 
 impl Request<'_> {
-    pub async fn run(self, api: &Api, room: &Room) -> anyhow::Result<Report> {
+    pub async fn run(self, api: &Api, room: &Room, waiting: &RefCell<Waiting>) -> anyhow::Result<Report> {
         let (id, state) = (room.id().as_str(), room.state());
         // What these three do shows as events, so they speak only when there was nothing to do.
         let unless_any = |turns: Vec<_>, kind: &str, text: &str| {
@@ -110,7 +111,9 @@ impl Request<'_> {
                 unless_any(api.stop(id, &filter).await?, "stopped", "No answer is in progress.")
             }
             Self::Retry(seq) => {
-                unless_any(api.retry(id, &build!(TurnFilter { seq })).await?, "retried", "There is nothing to retry.")
+                let reopened = api.retry(id, &build!(TurnFilter { seq })).await?;
+                waiting.borrow_mut().add(&reopened);
+                unless_any(reopened, "retried", "There is nothing to retry.")
             }
             Self::Continue => Report::new(&json!({"type": "continued", "seq": api.continue_chain(id).await?.seq}), ""),
             Self::Context(wanted) => {
@@ -160,6 +163,9 @@ async fn why(api: &Api, room: &Room, seq: Option<Seq>) -> anyhow::Result<Report>
     };
     let turns = api.turns(id, Some(message.seq)).await?;
     let explain = |agent: &Participant| match turns.iter().find(|turn| turn.participant_id == agent.id) {
+        Some(turn) if turn.is_open() && !agent.online => {
+            "it is to answer, but is offline; it goes on when it is back".to_owned()
+        }
         Some(turn) => format!(
             "{}, because {}{}",
             turn.policy,

@@ -1,12 +1,13 @@
 //! Turns lines of input into sends and commands, in order.
 
 use super::commands::{self, Command};
-use super::{Line, screen::Screen};
+use super::{Line, screen::Screen, waiting::Waiting};
 use anyhow::Context;
 use futures_util::stream::{FuturesOrdered, StreamExt};
 use pergola_sdk::rules::names::fold;
 use pergola_sdk::wire::Outgoing;
 use pergola_sdk::{Api, Receipt, Room};
+use std::cell::RefCell;
 use std::time::Duration;
 use tokio::sync::mpsc;
 
@@ -17,19 +18,31 @@ pub struct Composer<'a> {
     api: &'a Api,
     screen: &'a Screen,
     rooms: &'a [Room],
+    waiting: &'a RefCell<Waiting>,
     current: &'a Room,
     unacknowledged: FuturesOrdered<Receipt>,
     any_failed: bool,
+    /// A script asked for a room that it cannot have, and its lines must not go to another.
+    is_astray: bool,
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(api: &'a Api, screen: &'a Screen, rooms: &'a [Room]) -> Self {
-        Self { api, screen, rooms, current: &rooms[0], unacknowledged: FuturesOrdered::new(), any_failed: false }
+    pub fn new(api: &'a Api, screen: &'a Screen, rooms: &'a [Room], waiting: &'a RefCell<Waiting>) -> Self {
+        Self {
+            api,
+            screen,
+            rooms,
+            waiting,
+            is_astray: false,
+            current: &rooms[0],
+            unacknowledged: FuturesOrdered::new(),
+            any_failed: false,
+        }
     }
 
     /// Runs until the input ends and all of it is acknowledged. Returns false if a script's input partly failed.
     pub async fn run(mut self, mut lines: mpsc::Receiver<Line>) -> bool {
-        loop {
+        while !self.is_astray {
             let outcome = tokio::select! {
                 biased;
                 Some(stored) = self.unacknowledged.next() => stored.map(drop).context("a message was not sent"),
@@ -55,6 +68,7 @@ impl<'a> Composer<'a> {
             }
             Command::Switch(name) => {
                 let joined = self.rooms.iter().find(|room| fold(&room.state().room.name) == fold(name));
+                self.is_astray = joined.is_none() && !self.screen.is_interactive();
                 self.current =
                     joined.with_context(|| format!("{name} is not joined; start with --room for each room"))?;
                 self.screen.set_room(self.current);
@@ -63,7 +77,7 @@ impl<'a> Composer<'a> {
             Command::Ask(request) => {
                 // What a command is about may be a message that is still on its way.
                 self.settle().await;
-                self.screen.report(&request.run(self.api, self.current).await?);
+                self.screen.report(&request.run(self.api, self.current, self.waiting).await?);
                 return Ok(());
             }
         };

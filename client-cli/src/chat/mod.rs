@@ -5,6 +5,7 @@ mod activity;
 mod commands;
 mod completion;
 mod composer;
+mod feed;
 mod piped;
 mod screen;
 mod terminal;
@@ -14,8 +15,8 @@ mod waiting;
 use crate::sign_ins::Identity;
 use anyhow::{Context, bail};
 use composer::Composer;
-use futures_util::{FutureExt, StreamExt};
-use pergola_sdk::{ChatClient, Event, EventKind, Room, Start, program};
+use feed::Feed;
+use pergola_sdk::{Start, program};
 use screen::Screen;
 use std::cell::RefCell;
 use std::io::{IsTerminal, stdin, stdout};
@@ -64,7 +65,7 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
     let (api, waiting) = (client.api().clone(), RefCell::new(Waiting::default()));
     let transcript = Transcript::new(&screen, rooms.len() > 1);
     let mut feed = Feed { client, transcript, rooms: &rooms, waiting: args.wait.map(|_| &waiting) };
-    let composer = Composer::new(&api, &screen, &rooms);
+    let composer = Composer::new(&api, &screen, &rooms, &waiting);
     let stop = program::stop_signal().context("cannot listen for signals")?;
     let chat = async {
         feed.catch_up().await?;
@@ -72,10 +73,9 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
             all_sent = composer.run(lines) => all_sent,
             lost = feed.follow(|| false) => lost.map(|()| false)?,
         };
-        while let Some(event) = tokio::task::unconstrained(feed.client.next()).now_or_never().flatten() {
-            feed.show(event)?;
-        }
+        feed.drain().await?;
         if let Some(limit) = args.wait {
+            feed.ask_after_awaited().await;
             let settled = tokio::time::timeout(limit, feed.follow(|| waiting.borrow().is_over())).await;
             settled.with_context(|| {
                 format!("the agents were not done after {limit:?}; wait longer with --wait SECONDS")
@@ -86,54 +86,5 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
     tokio::select! {
         succeeded = chat => Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
         () = stop => Ok(ExitCode::from(130)),
-    }
-}
-
-/// The rooms' events, on their way to the screen.
-struct Feed<'a> {
-    client: ChatClient,
-    transcript: Transcript<'a>,
-    rooms: &'a [Room],
-    waiting: Option<&'a RefCell<Waiting>>,
-}
-
-impl Feed<'_> {
-    /// Shows every room's recent history.
-    async fn catch_up(&mut self) -> anyhow::Result<()> {
-        let mut behind: Vec<_> = self.rooms.iter().map(Room::id).collect();
-        while !behind.is_empty()
-            && let Some(event) = self.client.next().await
-        {
-            let caught_up = (event.kind == EventKind::CaughtUp).then(|| event.room.clone());
-            self.show(event)?;
-            if let Some(room) = caught_up {
-                behind.retain(|id| *id != room.id());
-                let open_turns = self.client.api().turns(room.id().as_str(), None).await?;
-                self.transcript.welcome(&room.state(), &open_turns);
-            }
-        }
-        Ok(())
-    }
-
-    async fn follow(&mut self, is_done: impl Fn() -> bool) -> anyhow::Result<()> {
-        while !is_done()
-            && let Some(event) = self.client.next().await
-        {
-            self.show(event)?;
-        }
-        Ok(())
-    }
-
-    fn show(&mut self, event: Event) -> anyhow::Result<()> {
-        if let EventKind::Closed(error) = &event.kind
-            && !self.rooms.iter().any(Room::is_open)
-        {
-            bail!("{}: {error}", event.state.room.name);
-        }
-        if let Some(waiting) = self.waiting {
-            waiting.borrow_mut().observe(&event);
-        }
-        self.transcript.show(event);
-        Ok(())
     }
 }

@@ -2,12 +2,13 @@
 
 use super::activity::Activity;
 use super::screen::{Screen, Style};
-use pergola_sdk::rules::routing::addresses;
+
 use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
-use pergola_sdk::wire::{ServerFrame, Turn, TurnState};
+use pergola_sdk::wire::{ParticipantId, ServerFrame, Timestamp, Turn, TurnState};
 use pergola_sdk::{Event, EventKind, RoomState};
 use serde_json::json;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use time::{Date, OffsetDateTime, UtcOffset};
 
@@ -21,21 +22,52 @@ pub struct Transcript<'a> {
     /// Each room that has caught up, as last shown.
     live: HashMap<RoomId, Arc<RoomState>>,
     numbers: VecDeque<(MessageId, Seq)>,
+    /// The first and the last message shown of each room.
+    shown: HashMap<RoomId, RangeInclusive<Seq>>,
+    /// The endings that have been told, which the server lists again after each connection.
+    told: HashSet<(ParticipantId, Seq, Timestamp)>,
     day: Date,
 }
 
 impl<'a> Transcript<'a> {
     pub fn new(screen: &'a Screen, names_rooms: bool) -> Self {
         let day = local(OffsetDateTime::now_utc().unix_timestamp()).date();
-        Self { screen, names_rooms, activity: Activity::default(), live: HashMap::new(), numbers: VecDeque::new(), day }
+        Self {
+            screen,
+            names_rooms,
+            activity: Activity::default(),
+            live: HashMap::new(),
+            numbers: VecDeque::new(),
+            shown: HashMap::new(),
+            told: HashSet::new(),
+            day,
+        }
     }
 
-    /// Marks the end of a room's history, and takes up the answers that are in progress there.
-    pub fn welcome(&mut self, state: &Arc<RoomState>, open_turns: &[Turn]) {
-        self.live.insert(state.room.id.clone(), state.clone());
-        if !self.screen.is_interactive() {
-            return;
+    pub fn is_live(&self, room: &RoomId) -> bool {
+        self.live.contains_key(room)
+    }
+
+    pub fn has_shown(&self, room: &RoomId, seq: Seq) -> bool {
+        self.shown.get(room).is_some_and(|shown| shown.contains(&seq))
+    }
+
+    /// Marks the end of a replay, and tells what became of the questions in it.
+    pub fn caught_up(&mut self, state: &Arc<RoomState>, unanswered: &[Turn]) {
+        let is_first = self.live.insert(state.room.id.clone(), state.clone()).is_none();
+        for turn in unanswered {
+            self.activity.turn(turn, state);
+            if self.has_shown(&turn.room_id, turn.seq) {
+                self.ending(turn);
+            }
         }
+        self.screen.set_activity(&self.activity);
+        if is_first && self.screen.is_interactive() {
+            self.welcome(state);
+        }
+    }
+
+    fn welcome(&self, state: &RoomState) {
         let (me, agents) =
             (state.me().map_or("", |me| &me.display_name), state.participants.iter().filter(|m| m.is_agent()));
         let agents: Vec<_> = agents
@@ -44,8 +76,6 @@ impl<'a> Transcript<'a> {
         let agents =
             if agents.is_empty() { "none yet; start one with agent-cli".to_owned() } else { agents.join(", ") };
         self.note(state, &format!("You are {me} in {}. Agents: {agents}. /help lists the commands.", state.room.name));
-        open_turns.iter().for_each(|turn| self.activity.turn(turn, state));
-        self.screen.set_activity(&self.activity);
     }
 
     pub fn show(&mut self, Event { state, kind, .. }: Event) {
@@ -56,7 +86,8 @@ impl<'a> Transcript<'a> {
                 self.advise(message, &state);
             }
             EventKind::Message(message) => self.message(message, &state),
-            EventKind::Turn(turn) => self.turn(turn, &state),
+            EventKind::Turn(turn) if turn.is_open() => self.screen.frame(json!(ServerFrame::Turn(turn.clone()))),
+            EventKind::Turn(turn) => self.ending(turn),
             EventKind::Changed => self.changes(&state),
             EventKind::Connected(welcome) if welcome.log_replaced => {
                 self.screen.warn("the server's log was replaced, perhaps from a backup; showing its latest messages");
@@ -76,7 +107,7 @@ impl<'a> Transcript<'a> {
         self.screen.frame(match kind {
             EventKind::Message(message) => json!(ServerFrame::Message(message)),
             EventKind::Stream(piece) => json!(ServerFrame::Stream(piece)),
-            EventKind::Turn(turn) => json!(ServerFrame::Turn(turn)),
+
             EventKind::Connected(welcome) => json!(ServerFrame::Welcome(welcome)),
             EventKind::Presence(presence) => json!(ServerFrame::PresenceUpdate(presence)),
             EventKind::Warning(problem) => json!(ServerFrame::Error(problem)),
@@ -89,6 +120,8 @@ impl<'a> Transcript<'a> {
         if std::mem::replace(&mut self.day, time.date()) != time.date() {
             self.screen.print(&[(Style::Faint, &format!("-- {} --", time.date()))]);
         }
+        let first = self.shown.get(&message.room_id).map_or(message.seq, |shown| message.seq.min(*shown.start()));
+        self.shown.insert(message.room_id.clone(), first..=message.seq);
         if self.numbers.len() == REMEMBERED_NUMBERS {
             self.numbers.pop_front();
         }
@@ -121,17 +154,21 @@ impl<'a> Transcript<'a> {
         if let Some(name) = message.metadata.text(Metadata::UNKNOWN_MENTION) {
             self.screen.warn(&format!("There is no {name} in this room; /who lists its members."));
         }
-        let mentions = message.metadata.mentions();
-        for agent in state
-            .participants
-            .iter()
-            .filter(|member| member.is_agent() && !member.online && addresses(&mentions, member))
-        {
+
+        for agent in state.participants.iter().filter(|member| !member.online && state.is_to_answer(member, message)) {
             self.note(state, &format!("{} is offline, and will get this when it is back.", agent.display_name));
         }
     }
 
-    fn turn(&self, turn: &Turn, state: &RoomState) {
+    /// Tells how a turn ended, once.
+    pub fn ending(&mut self, turn: &Turn) {
+        let is_notable = turn.state.is_some_and(|state| state.can_retry() || state == TurnState::Silent);
+        if turn.is_open() || (is_notable && !self.told.insert((turn.participant_id.clone(), turn.seq, turn.updated_at)))
+        {
+            return;
+        }
+        self.screen.frame(json!(ServerFrame::Turn(turn.clone())));
+        let Some(state) = self.live.get(&turn.room_id) else { return };
         let name = state.member(&turn.participant_id).map_or("An agent", |agent| &agent.display_name);
         let line = format!("{name}, on #{}: {}", turn.seq, describe_turn(turn).unwrap_or_default());
         match turn.state {

@@ -118,8 +118,11 @@ fn token(rest: &str) -> Option<(Target<'static>, usize)> {
 }
 
 fn unknown(rest: &str) -> Option<(Target<'_>, usize)> {
-    let word = rest[1..].chars().take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
-    let len: usize = word.take(names::MAX_CHARS).map(char::len_utf8).sum();
+    // It takes in all that kept a roster name from ending here, so that it is never one of them.
+    let word =
+        rest[1..].chars().take_while(|c| c.is_alphanumeric() || is_combining_mark(*c) || matches!(c, '_' | '-' | '.'));
+    let len: usize = word.take(names::MAX_CHARS + 3).map(char::len_utf8).sum();
+    let len = rest[1..][..len].trim_end_matches('.').len();
     // `@scope/package` is not meant for anyone.
     (len > 0 && !rest[1 + len..].starts_with('/')).then(|| (Target::Unknown(&rest[1..=len]), 1 + len))
 }

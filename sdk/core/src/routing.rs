@@ -4,7 +4,7 @@
 use crate::mentions::{self, Target};
 use crate::names::fold;
 use crate::policy::is_task;
-use pergola_wire::{Mention, Message, Metadata, Participant, ParticipantId, Room, Strategy};
+use pergola_wire::{Mention, Message, Metadata, Participant, ParticipantId, Role, Room, Strategy};
 use std::collections::HashSet;
 
 /// Mentions of ids that are not in the roster cost the sender nothing, so they are capped to keep frames small.
@@ -28,6 +28,10 @@ pub struct Route {
     pub ingest_only: bool,
     /// The name that opens the message, when nobody has it.
     pub unknown_name: Option<String>,
+    /// The agents that an `@name` addresses.
+    named: Vec<ParticipantId>,
+    /// The agents that must never take it in, whatever the flags later become.
+    withheld_from: Vec<ParticipantId>,
 }
 
 impl<'a> Scene<'a> {
@@ -49,7 +53,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn route(&self, sender: &Participant, content: &str) -> Route {
-        let agents: Vec<_> = self.roster.iter().filter(|member| member.is_agent() && member.id != sender.id).collect();
+        let readers = self.roster.iter().filter(|member| member.is_agent() && member.id != sender.id);
+        let agents: Vec<_> = readers.clone().filter(|agent| agent.role != Role::Observer).collect();
         let mut route = self.written_mentions(content, &agents);
         let addressed = route.mentions.iter().any(|mention| !matches!(mention, Mention::Room { .. }));
         let mut to_all = self.thread.is_none() && is_task(content);
@@ -63,7 +68,11 @@ impl<'a> Scene<'a> {
         }
         let woken = agents.iter().filter(|agent| to_all || addresses(&route.mentions, agent));
         route.wakes = woken.map(|agent| agent.id.clone()).collect();
-        let all_answer = to_all || (!agents.is_empty() && route.wakes.len() == agents.len());
+        let passed_over: Vec<_> = readers.filter(|agent| !route.wakes.contains(&agent.id)).collect();
+        let withheld =
+            passed_over.iter().filter(|agent| !self.room.context_window_enabled || agent.context_window_opt_out);
+        route.withheld_from = withheld.map(|agent| agent.id.clone()).collect();
+        let all_answer = to_all || (!agents.is_empty() && passed_over.is_empty());
         // Without the stamp, an SDK would take a person's unaddressed message as one for everybody.
         route.ingest_only = to_nobody || (self.room.context_window_enabled && !all_answer);
         route
@@ -78,7 +87,11 @@ impl<'a> Scene<'a> {
         };
         for found in mentions::scan(content, self.roster.iter().map(|member| member.display_name.as_str())) {
             match found.target {
-                Target::Name(name) => route.mentions.push(Mention::Name { name: name.to_owned() }),
+                Target::Name(name) => {
+                    let meant = self.roster.iter().find(|member| member.is_agent() && member.display_name == name);
+                    route.named.extend(meant.map(|agent| &agent.id).filter(|id| !route.named.contains(id)).cloned());
+                    route.mentions.push(Mention::Name { name: name.to_owned() });
+                }
                 Target::Unknown(name) => {
                     route.unknown_name = Some(name.to_owned());
                     route.mentions.push(Mention::Name { name: name.to_owned() });
@@ -147,6 +160,11 @@ impl Route {
         }
         if !self.mentions.is_empty() {
             metadata.set_mentions(&self.mentions);
+        }
+        for (key, ids) in [(Metadata::NAMED, &self.named), (Metadata::WITHHELD_FROM, &self.withheld_from)] {
+            if !ids.is_empty() {
+                metadata.insert(key, ids.iter().map(ParticipantId::as_str).collect::<Vec<_>>());
+            }
         }
         if self.ingest_only {
             metadata.insert(Metadata::INGEST_ONLY, true);

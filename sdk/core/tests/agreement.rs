@@ -27,7 +27,7 @@ proptest! {
     /// The chain limit counts what the server expects to wake an agent, so the two must never differ.
     #[test]
     fn agents_answer_exactly_what_the_server_routes_to_them(
-        content in "(\\[DELEGATED\\])?(@|@qa|@QA lead|@기획|@ana|@everyone|@Ghost|<@user:p-qa>|<#room:r>|`| |x|님){0,5}",
+        content in "(\\[DELEGATED\\])?(@|@qa|@QA lead|@기획|@ana|@everyone|@Ghost|<@user:p-qa>|<#room:r>|`| |x|\\.|님){0,5}",
         (members, sender) in (2..=4_usize, 0..2_usize),
         strategy in prop::sample::select(vec![Strategy::MentionedOnly, Strategy::FirstResponder, Strategy::ListenOnly]),
         (enabled, opted_out) in any::<(bool, bool)>(),

@@ -63,6 +63,8 @@ fn addresses_urls_code_and_longer_words_name_nobody() {
 fn an_unknown_name_counts_only_where_it_opens_the_text() {
     assert_eq!(found(" @Ghost hi @qa and @Other"), ["?Ghost", "qa"]);
     assert_eq!(found("@qa-leader"), ["?qa-leader"]);
+    assert_eq!(found("@Coder.example hi"), ["?Coder.example"]);
+    assert_eq!(found("@PM\u{301}."), ["?PM\u{301}"]);
 }
 
 #[test]

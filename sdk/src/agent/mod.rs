@@ -17,6 +17,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::{sync::mpsc, task::JoinSet};
 
+const REJOIN_PAUSE: Duration = Duration::from_millis(250);
+
 /// Answers what is meant for it, once, in every room that it is a member of.
 #[must_use]
 pub struct Agent {
@@ -106,9 +108,17 @@ impl Agent {
                 Some(ended) = sessions.join_next() => {
                     let (room, error) = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()));
                     joined.remove(&room);
-                    if sessions.is_empty() || matches!(error, Error::Closed(CloseReason::Revoked | CloseReason::Superseded)) {
+                    // Bounds how fast a room that keeps failing is tried again.
+                    tokio::time::sleep(REJOIN_PAUSE).await;
+                    if matches!(error, Error::Closed(CloseReason::Revoked | CloseReason::Superseded)) {
                         return Err(error);
                     }
+                    // It may have been added again before it heard that it was removed.
+                    let memberships = patiently(|| shared.api.rooms()).await.map_err(|_| error.clone())?;
+                    if memberships.is_empty() {
+                        return Err(error);
+                    }
+                    memberships.into_iter().for_each(|room| drop(shared.discovered.send(room.id)));
                     tracing::warn!("left a room: {error}");
                 }
             }

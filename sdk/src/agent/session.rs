@@ -37,12 +37,14 @@ pub struct Session {
     running: Option<(Question, AbortOnDropHandle<Ending>)>,
     /// Turns start only when the replay is over, so that they see all that was said.
     caught_up: bool,
+    /// A person changed something that the queue or the history rests on. Many such changes cost one recall.
+    is_outdated: bool,
 }
 
 impl Session {
     pub fn new(shared: Arc<Shared>, room: Room) -> Self {
         let (mind, recent, queue) = (Mind::new(room.state()), Recent::default(), VecDeque::new());
-        Self { shared, room, mind, recent, cursor: Seq(0), queue, running: None, caught_up: false }
+        Self { shared, room, mind, recent, cursor: Seq(0), queue, running: None, caught_up: false, is_outdated: false }
     }
 
     pub async fn run(mut self, mut events: Events) -> Error {
@@ -58,6 +60,11 @@ impl Session {
                         None => Err(Error::Left),
                     };
                     if let Err(error) = handled {
+                        return error;
+                    }
+                }
+                () = std::future::ready(()), if self.is_outdated && self.caught_up => {
+                    if let Err(error) = self.recall().await {
                         return error;
                     }
                 }
@@ -81,7 +88,7 @@ impl Session {
                 tracing::info!("{} is listening in {}", state.me().map_or("", |me| &me.display_name), state.room.name);
             }
             EventKind::CaughtUp => self.caught_up = true,
-            EventKind::Turn(_) => self.recall().await?,
+            EventKind::Turn(_) => self.is_outdated = true,
             EventKind::AddedTo(room) => drop(self.shared.discovered.send(room)),
             EventKind::Disconnected(cause) => {
                 self.caught_up = false;
@@ -174,7 +181,7 @@ impl Session {
             self.shared.api.memory(room.id().as_str(), budget.saturating_mul(RECALL_FACTOR)).await
         });
         let memory = memory.await?;
-        self.cursor = memory.cursor;
+        (self.cursor, self.is_outdated) = (memory.cursor, false);
 
         let is_open = |seq: Seq| memory.open.iter().any(|open| open.message.seq == seq);
         if self.running.take_if(|(question, _)| !is_open(question.message.seq)).is_some() {

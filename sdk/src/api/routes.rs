@@ -118,6 +118,11 @@ impl Api {
         self.get(&["rooms", room, "turns"], &build!(TurnQuery { seq })).await
     }
 
+    /// The room's open turns, and the latest that ended without an answer.
+    pub async fn unanswered_turns(&self, room: &str) -> Result<Vec<Turn>> {
+        self.get(&["rooms", room, "turns"], &build!(TurnQuery { unanswered: true })).await
+    }
+
     /// Releases what the chain limit holds, and returns the notice that says so.
     pub async fn continue_chain(&self, room: &str) -> Result<Message> {
         self.call(Method::POST, &["rooms", room, "continue"], |request| request).await

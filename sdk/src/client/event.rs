@@ -1,8 +1,8 @@
 use super::Room;
 use crate::Error;
-use pergola_core::policy::View;
+use pergola_core::policy::{View, decide};
 use pergola_wire::{Message, Participant, ParticipantId, Presence, Problem, RoomId, StreamedText, Timestamp, Turn};
-use pergola_wire::{Typing, Welcome, build};
+use pergola_wire::{Policy, Typing, Welcome, build};
 use std::sync::Arc;
 
 /// Something that happened in a joined room.
@@ -83,12 +83,20 @@ impl RoomState {
         Timestamp::from_unix_micros(Timestamp::now().unix_micros() + self.clock_offset_micros)
     }
 
+    /// Whether the reply policy has `member` answer a message, as far as the room's state can tell.
+    pub fn is_to_answer(&self, member: &Participant, message: &Message) -> bool {
+        member.is_agent() && decide(message, &self.view_of(member.clone())).policy == Policy::Respond
+    }
+
     /// What the reply policy needs to know, but for the recent messages.
     pub(crate) fn view(&self) -> View {
-        let me = self.me().cloned().unwrap_or_default();
+        self.view_of(self.me().cloned().unwrap_or_default())
+    }
+
+    fn view_of(&self, me: Participant) -> View {
         build!(View {
             name: me.display_name,
-            participant_ids: vec![self.participant_id.clone()],
+            participant_ids: vec![me.id],
             agent_id: me.agent_id,
             context_window_opt_out: me.context_window_opt_out,
             context_window_enabled: self.room.context_window_enabled,

@@ -143,7 +143,10 @@ impl Link {
     }
 
     fn receive(&mut self, frame: ServerFrame, size: usize) -> Result<()> {
-        self.lagging |= self.mailbox.is_full();
+        if !self.lagging && self.mailbox.is_full() {
+            self.lagging = true;
+            self.emit(EventKind::Disconnected("this client fell behind the room".into()), 0);
+        }
         let kind = match frame {
             ServerFrame::Message(message) => return self.receive_message(message, size),
             ServerFrame::Held(message) => {

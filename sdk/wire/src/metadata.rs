@@ -8,13 +8,15 @@ use serde_json::{Map, Value};
 pub struct Metadata(Map<String, Value>);
 
 /// Keys that steer agents or what people see, so the server takes no client's word for them.
-const GUARDED: [&str; 22] = [
+const GUARDED: &[&str] = &[
     Metadata::MENTIONS,
     Metadata::NONCE,
     Metadata::INGEST_ONLY,
     Metadata::SYSTEM_ORIGIN,
     Metadata::RELEASED,
     Metadata::UNKNOWN_MENTION,
+    Metadata::NAMED,
+    Metadata::WITHHELD_FROM,
     "room_query",
     "room_query_forward",
     "room_query_result",
@@ -46,6 +48,10 @@ impl Metadata {
     pub const RELEASED: &str = "released";
     /// The name that opens the message, when nobody in the room has it.
     pub const UNKNOWN_MENTION: &str = "unknown_mention";
+    /// The participant ids of the agents that its `@name`s meant when it was sent, which a rename does not change.
+    pub const NAMED: &str = "named";
+    /// The participant ids of the agents that shared no context when it was sent, and are not to answer it.
+    pub const WITHHELD_FROM: &str = "withheld_from";
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -87,6 +93,12 @@ impl Metadata {
 
     pub fn set_mentions(&mut self, mentions: &[Mention]) {
         self.insert(Self::MENTIONS, serde_json::json!(mentions));
+    }
+
+    /// Whether the list under `key` holds one of these ids.
+    pub fn lists(&self, key: &str, ids: &[ParticipantId]) -> bool {
+        let mut listed = self.get(key).and_then(Value::as_array).into_iter().flatten();
+        listed.any(|entry| ids.iter().any(|id| entry == id.as_str()))
     }
 
     pub fn notice_kind(&self) -> Option<NoticeKind> {

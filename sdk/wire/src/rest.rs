@@ -244,6 +244,9 @@ records! {
     pub struct TurnQuery {
         /// The message to explain. Absent lists the room's open turns.
         pub seq: Option<Seq>,
+        /// Without `seq`: also list the latest 200 turns that ended without an answer.
+        #[serde(default)]
+        pub unanswered: bool,
     }
 
     /// Which turns to stop or retry. An absent field matches all; to retry, `seq` defaults to the latest that can be.

@@ -1,11 +1,14 @@
-//! Argon2id, off the runtime's threads and only a few at a time, since each hash takes 19 MiB.
+//! Argon2id, off the runtime's threads and only a few at a time, since each hash takes 46 MiB.
 
-use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash};
+use argon2::{Argon2, Params};
 use pergola_wire::rest::Secret;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 const AT_ONCE: usize = 2;
+/// One pass over this much. Above 32 MiB glibc always gives the memory back; with Argon2's default of 19 MiB it
+/// kept a block for each thread that had hashed.
+const MEMORY_KIB: u32 = 46 * 1024;
 
 pub struct Passwords(Semaphore);
 
@@ -45,8 +48,9 @@ impl Hasher<'_> {
 }
 
 fn hash(password: &Secret) -> String {
-    let hash = Argon2::default().hash_password(password.expose().as_bytes());
-    hash.expect("the default parameters take any password under 4 GiB").to_string()
+    let params = Params::new(MEMORY_KIB, 1, 1, None).expect("these are in range");
+    let hash = Argon2::from(params).hash_password(password.expose().as_bytes());
+    hash.expect("Argon2 takes any password under 4 GiB").to_string()
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

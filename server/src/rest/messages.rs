@@ -39,7 +39,12 @@ pub async fn post(
     let (record, sender) = app.require_member(&caller, &room, Permission::Post).await?;
     outgoing.check()?;
     app.send_rate.wait(&sender).await;
-    Ok(created(app.rooms.submit(&record.room.id, sender, Action::Post(outgoing)).await?.into_message()))
+    Ok(created(
+        app.rooms
+            .submit(&record.room.id, sender, caller.account.token_version, Action::Post(outgoing))
+            .await?
+            .into_message(),
+    ))
 }
 
 /// For people only: an agent's search would reach past the context flags and the chain limit.

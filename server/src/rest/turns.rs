@@ -22,6 +22,7 @@ pub async fn list(
     let room = app.require(&caller, &room, Permission::Read).await?.room;
     Ok(Json(match query.seq {
         Some(seq) => app.store.turns_for(&room.id, seq).await?,
+        None if query.unanswered => app.store.unanswered_turns(&room.id).await?,
         None => app.store.open_turns(&room.id).await?,
     }))
 }
@@ -67,5 +68,5 @@ pub async fn retry(
 
 async fn act(app: &App, caller: &Caller, room: &str, action: Action) -> ApiResult<Outcome> {
     let (record, person) = app.require_member(caller, room, Permission::Post).await?;
-    Ok(app.rooms.submit(&record.room.id, person, action).await?)
+    Ok(app.rooms.submit(&record.room.id, person, caller.account.token_version, action).await?)
 }

@@ -40,6 +40,8 @@ pub enum Signal {
 /// Something to store, in the room's order.
 pub struct Write {
     pub by: ParticipantId,
+    /// That of the token it came with, which may have been revoked while it waited.
+    pub token_version: i64,
     pub action: Action,
     pub responder: Responder,
 }

@@ -58,9 +58,15 @@ impl Rooms {
     }
 
     /// Has a member do something in a room, and returns once it is stored.
-    pub async fn submit(&self, room: &RoomId, by: ParticipantId, action: Action) -> Result<Outcome, Problem> {
+    pub async fn submit(
+        &self,
+        room: &RoomId,
+        by: ParticipantId,
+        token_version: i64,
+        action: Action,
+    ) -> Result<Outcome, Problem> {
         let (done, outcome) = oneshot::channel();
-        let write = Write { by, action, responder: Responder::Request(done) };
+        let write = Write { by, token_version, action, responder: Responder::Request(done) };
         self.inbox(room).send(Command::Write(Box::new(write))).await.ok();
         outcome.await.unwrap_or_else(|_| Err(Problem::new(ErrorCode::Unavailable, "The room is closing; try again")))
     }

@@ -34,6 +34,9 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn apply(&mut self, place: usize, write: &Write) -> Result<Outcome, Problem> {
+        if self.state.token_version(&write.by).is_some_and(|current| current > write.token_version) {
+            return Err(Problem::new(ErrorCode::Unauthenticated, "Invalid or expired token"));
+        }
         let member = self.state.member(&write.by).cloned();
         let needs = if matches!(write.action, Action::Report(_)) { Permission::Read } else { Permission::Post };
         access::check(member.as_ref().map(|member| member.role), false, needs)?;

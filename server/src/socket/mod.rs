@@ -96,6 +96,7 @@ async fn serve(app: App, socket: WebSocket, room: RoomId, joining: Joining, expi
         inbox: &inbox,
         outbox: &outbox,
         participant: joining.participant.clone(),
+        token_version: joining.token_version,
         extended: joining.extended,
     };
     if inbox.send(Command::Join(Box::new(joining))).await.is_err() {

@@ -21,6 +21,7 @@ pub struct Reader<'a> {
     pub inbox: &'a Inbox,
     pub outbox: &'a Arc<Outbox>,
     pub participant: ParticipantId,
+    pub token_version: i64,
     pub extended: bool,
 }
 
@@ -72,7 +73,12 @@ impl Reader<'_> {
 
     fn write(&self, action: Action) -> Command {
         let responder = Responder::Socket { outbox: self.outbox.clone(), extended: self.extended };
-        Command::Write(Box::new(Write { by: self.participant.clone(), action, responder }))
+        Command::Write(Box::new(Write {
+            by: self.participant.clone(),
+            token_version: self.token_version,
+            action,
+            responder,
+        }))
     }
 
     fn refuse(&self, mut problem: Problem, frame: &str) {

@@ -94,6 +94,18 @@ impl Store {
         open_turns(&mut *self.readers.acquire().await?, room).await
     }
 
+    /// The open turns, and the latest that ended without an answer, oldest first.
+    pub async fn unanswered_turns(&self, room: &RoomId) -> Result<Vec<Turn>> {
+        let mut tx = self.readers.begin().await?;
+        let query = sqlx::query_as(select_turns!(
+            "t.state IN ('failed', 'timed_out', 'stopped', 'missed') ORDER BY t.seq DESC LIMIT 200"
+        ));
+        let mut found = turns(query.bind(room.as_str()).fetch_all(&mut *tx).await?);
+        found.extend(open_turns(&mut tx, room).await?);
+        found.sort_by_key(|turn| turn.seq);
+        Ok(found)
+    }
+
     /// The matching turns that ended without an answer, for the latest message that has any.
     pub async fn retryable_turns(&self, room: &RoomId, filter: &TurnFilter) -> Result<Vec<Turn>> {
         let query = sqlx::query_as(select_turns!(

@@ -151,3 +151,17 @@ async fn search_finds_text_in_ones_own_rooms_only() {
         assert_eq!(found, ["회의록을 100% DON'T"], "{query}");
     }
 }
+
+#[tokio::test]
+async fn a_post_that_was_waiting_for_the_send_rate_is_refused_once_its_token_is_revoked() {
+    let app = TestApp::with_flags(&["--send-rate", "1"]).await;
+    let (bot, mut boss) = (app.agent("Bot").await, app.boss().join().await);
+    let posts = futures_util::future::join_all((0..5).map(|_| bot.api.post("r1", "x")));
+    let revoke = async {
+        boss.at(1).await;
+        app.owner.revoke_tokens("Bot").await.unwrap();
+        app.owner.room("r1").await.unwrap().last_seq
+    };
+    let (_, at_revocation) = tokio::join!(posts, revoke);
+    assert_eq!(app.owner.room("r1").await.unwrap().last_seq, at_revocation);
+}

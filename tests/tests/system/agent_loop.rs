@@ -271,3 +271,20 @@ async fn an_engine_that_crashes_loops_or_floods_costs_only_its_own_turn() {
     assert!(ana.verdict("Bot", &looping).await.detail.unwrap().contains("still calling tools after 16 steps"));
     assert!(ana.reply("Bot", &flood).await.content.ends_with("x [cut: 68992 more characters]"));
 }
+
+#[tokio::test]
+async fn an_agent_that_is_removed_and_added_again_before_it_notices_comes_back() {
+    let (app, model) = (TestApp::start().await, Model::parrot().await);
+    let coder = app.agent("Coder").await;
+    app.create_room("r2").await;
+    app.owner.add_member("r2", &build!(NewParticipant { name: Some("Coder".into()) })).await.unwrap();
+    let (client, mut ana) = (coder.builder().connect().await.unwrap(), app.person("ana").await.join().await);
+    let engine = pergola_sdk::engine::OpenAi::builder().base_url(model.url()).build().unwrap();
+    tokio::spawn(Agent::new(engine).run(client, ["r1"]));
+    let first = ana.say("@Coder one").await;
+    let id = ana.reply("Coder", &first).await.participant_id.unwrap();
+    app.owner.remove_member("r1", &id).await.unwrap();
+    app.owner.add_member("r1", &build!(NewParticipant { name: Some("Coder".into()) })).await.unwrap();
+    let second = ana.say("@Coder two").await;
+    ana.reply("Coder", &second).await;
+}

@@ -76,6 +76,12 @@ async fn wait_holds_on_for_answers_and_its_status_tells_a_failed_turn() {
     let failed = app.client_cli("--room r1 --wait", "@Coder fail").await;
     assert!(failed.code == Some(1) && failed.stdout.contains("! Coder, on #3: failed: "), "{failed:?}");
     assert!(failed.stdout.contains("no\u{fffd}[2J way"), "{failed:?}");
+    assert!(
+        app.client_cli("--room r1", "").await.ok().contains("! Coder, on #3: failed: "),
+        "a later reader sees it too"
+    );
+    let retried = app.client_cli("--room r1 --history 0 --wait", "/retry").await;
+    assert!(retried.code == Some(1) && retried.stdout.matches("on #3: failed").count() == 1, "{retried:?}");
 }
 
 #[tokio::test]
@@ -181,4 +187,25 @@ async fn subcommands_administer_rooms_members_agents_and_both_flags() {
     assert_eq!(app.client_cli("rooms delete ops", "").await.code, Some(2));
     run("rooms delete ops --yes").await;
     assert_eq!(run("rooms").await.lines().count(), 2);
+}
+
+#[tokio::test]
+async fn wait_ends_for_an_agent_that_reports_nothing_and_ignores_those_not_asked() {
+    let app = TestApp::start().await;
+    let (mut plain, _silent) = (app.agent("Plain").await.socket("").await, app.agent("Silent").await.socket("").await);
+    let answer = async {
+        plain.expect("message").await;
+        plain.say("an answer").await;
+    };
+    let (output, ()) = tokio::join!(app.client_cli("--room r1 --wait", "@Plain hello"), answer);
+    assert!(output.ok().ends_with("Plain: an answer\n"));
+}
+
+#[tokio::test]
+async fn a_script_that_asks_for_a_room_it_has_not_joined_sends_no_more() {
+    let app = TestApp::start().await;
+    let reason = app.client_cli("--room r1", "one\n/room private\nsecret\n").await.reason();
+    assert_eq!(reason, "client-cli: private is not joined; start with --room for each room\n");
+    assert_eq!(app.transcript().await, ["boss: one"]);
+    assert_eq!(app.client_cli("rooms show nope", "").await.reason(), "client-cli: Room not found\n");
 }

@@ -67,6 +67,9 @@ async fn reasoning_is_never_the_answer_nor_left_in_the_draft() {
         (" <thinking>secret</thinking><think>secret</think>Paris", "Paris"),
         ("secret, with the block opened by the template\n</think>\n\nParis", "Paris"),
         ("<b>Paris</b>", "<b>Paris</b>"),
+        ("secret</think>Paris", "Paris"),
+        ("secret `x\n</think> Paris", "Paris"),
+        ("Write `</think>` last", "Write `</think>` last"),
         ("<", "<"),
         ("Close it with </think> at the end", "Close it with </think> at the end"),
         ("Write:\n<think>\nx\n</think>\nthen answer", "Write:\n<think>\nx\n</think>\nthen answer"),
@@ -84,6 +87,8 @@ async fn reasoning_is_never_the_answer_nor_left_in_the_draft() {
         assert_eq!(read(&format!("{thought}{}{DONE}", text("Paris"))).await, Ok(Reply::text("Paris")));
         assert_eq!(failure(read(&format!("{thought}{DONE}")).await), "the model reasoned but gave no answer; retry");
     }
+    let length = format!("data: {}\n", json!({"choices": [{"finish_reason": "length"}]}));
+    assert_eq!(read(&(text("Par") + &length)).await, Ok(Reply::text("Par [cut: the model reached its token limit]")));
     let cut_short = format!("{}data: {}\n", text("<think>secret"), json!({"choices": [{"finish_reason": "length"}]}));
     assert!(failure(read(&cut_short).await).contains("ran out of tokens"));
 }

@@ -132,3 +132,28 @@ async fn the_stamp_marks_what_not_all_agents_should_answer() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_observer_is_never_chosen_to_answer() {
+    let mut room = Room::with(&["Watcher", "Coder"]).await;
+    let watcher = room.app.owner.room("r1").await.unwrap().participants.remove(1).id;
+    room.app.owner.set_role("r1", &watcher, pergola_sdk::wire::Role::Observer).await.unwrap();
+    assert_eq!(room.answering("hello").await, ["Coder"]);
+    assert!(room.answering("@Watcher hello").await.is_empty());
+    room.app.set(json!({"speaker_strategy": "first_responder"})).await;
+    assert_eq!(room.answering("hello again").await, ["Coder"]);
+}
+
+#[tokio::test]
+async fn a_question_stays_with_its_agent_when_names_change_before_it_is_read() {
+    let (app, model) = (TestApp::start().await, Model::parrot().await);
+    let (_critic, _other, mut ana) =
+        (app.agent("Critic").await, app.agent("Other").await, app.person("ana").await.join().await);
+    let question = ana.say("@Critic well?").await;
+    for (old, new) in [("Critic", "Judge"), ("Other", "Critic")] {
+        app.boss().http(&format!("PUT /agents/{old}"), json!({"name": new})).await;
+    }
+    let _agents = [app.run_agent("Judge", &model, &[]).await, app.run_agent("Critic", &model, &[]).await];
+    ana.reply("Judge", &question).await;
+    assert_eq!(ana.verdict("Critic", &question).await.policy, Policy::IngestOnly);
+}

@@ -95,16 +95,17 @@ async fn presence_follows_a_members_last_socket() {
 #[tokio::test]
 async fn guarded_metadata_is_the_servers_alone() {
     let app = TestApp::start().await;
-    app.set(json!({"context_window_enabled": false})).await;
     let (ana, bot, _other) = (app.person("ana").await, app.agent("Bot").await, app.agent("Other").await);
     let forged = json!({
         "_nonce": "n1", "ingest_only": true, "mentions": [{"type": "legacy", "name": "Bot"}], "room_query": {"a": 1},
         "room_query_result": {"a": 1}, "system_origin": "chain_limit", "wake_trigger": "message", "turn_lease": 1,
-        "released": {"as_context": true}, "next_speaker_participant_id": "p", "handoff": {"reason": "kept"},
+        "released": {"as_context": true}, "named": ["p"], "withheld_from": ["p"],
+        "next_speaker_participant_id": "p", "handoff": {"reason": "kept"},
     });
-    for (sender, kept) in
-        [(ana, json!({"handoff": {"reason": "kept"}})), (bot, json!({"_nonce": "n1", "handoff": {"reason": "kept"}}))]
-    {
+    for (sender, kept) in [
+        (ana, json!({"handoff": {"reason": "kept"}})),
+        (bot, json!({"_nonce": "n1", "ingest_only": true, "handoff": {"reason": "kept"}})),
+    ] {
         assert_eq!(
             sender.http("POST /rooms/r1/messages", json!({"content": "hi", "metadata": forged})).await.1["metadata"],
             kept
@@ -195,7 +196,11 @@ async fn projects_rooms_sub_rooms_and_agents_are_set_up_as_in_anygarden() {
     let (id, project_id) = (room["id"].as_str().unwrap(), project["id"].as_str().unwrap());
     assert_eq!((&room["context_window_enabled"], &room["chain_limit"]), (&json!(true), &json!(6)));
     assert_eq!(boss.http(&format!("GET /rooms?project_id={project_id}"), Value::Null).await.1, json!([room]));
-    assert_eq!(boss.http("GET /rooms/r1", Value::Null).await.0, 409, "two rooms have that name");
+    assert_eq!(
+        boss.http("GET /rooms/r1", Value::Null).await.1["project_id"],
+        Value::Null,
+        "the plain room keeps its name"
+    );
     assert_eq!(boss.http("POST /rooms", json!({"name": " R1 "})).await.0, 409);
 
     let (status, agent) = boss.http("POST /agents", json!({"name": "PM", "engine": "codex-cli", "rooms": [id]})).await;

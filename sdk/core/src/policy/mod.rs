@@ -7,7 +7,7 @@ pub use cycle::Recent;
 use crate::mentions::{self, Target};
 use crate::names::fold;
 use pergola_wire::{AccountId, Mention, Message, Metadata, Participant, ParticipantId, Policy, Rule};
-use pergola_wire::{Strategy, Timestamp};
+use pergola_wire::{Role, Strategy, Timestamp};
 use serde::Serialize;
 use std::time::Duration;
 
@@ -72,11 +72,13 @@ pub fn decide(message: &Message, view: &View) -> Decision {
     // Time spent held by the chain limit is not the agent's delay.
     let is_stale = view.is_stale(release.map_or(message.created_at, |release| release.at));
     let decision = match decision.policy {
+        Policy::Respond if view.is_observer() => ingest(Rule::Observer),
         Policy::Respond if is_stale => ingest(Rule::Missed),
         _ if is_stale => ingest(Rule::Stale),
         _ => decision,
     };
-    match view.bars_context(is_query_result(message)) {
+    let was_withheld = message.metadata.lists(Metadata::WITHHELD_FROM, &view.participant_ids);
+    match view.bars_context(is_query_result(message)).or(was_withheld.then_some(Rule::Withheld)) {
         // A missed question keeps its rule, so that it can be shown and retried.
         Some(_) if decision.rule == Rule::Missed => skip(Rule::Missed),
         Some(rule) if decision.policy == Policy::IngestOnly => skip(rule),
@@ -92,7 +94,7 @@ fn when_fresh(message: &Message, view: &View) -> Decision {
         return if stamped { ingest(Rule::Notice) } else { skip(Rule::Notice) };
     };
     let mentions = metadata.mentions();
-    let addressed = view.addressed(&mentions, &message.content);
+    let addressed = view.addressed(&mentions, message);
     let from_agent = view.is_agent(sender).unwrap_or_else(|| metadata.is_set(Metadata::NONCE));
 
     if message.root_message_id.is_some() {
@@ -163,8 +165,17 @@ impl View {
         self.roster.iter().find(|member| member.id == *id).map(Participant::is_agent)
     }
 
-    fn addressed(&self, mentions: &[Mention], content: &str) -> Option<Rule> {
-        let is_me = |name: &str| !name.is_empty() && fold(name) == fold(&self.name);
+    fn is_observer(&self) -> bool {
+        self.roster.iter().any(|member| member.role == Role::Observer && self.participant_ids.contains(&member.id))
+    }
+
+    fn addressed(&self, mentions: &[Mention], message: &Message) -> Option<Rule> {
+        if message.metadata.lists(Metadata::NAMED, &self.participant_ids) {
+            return Some(Rule::Mentioned);
+        }
+        // Where the server has said whom the names meant, they are not this agent's, even if it has since taken one.
+        let goes_by_name = !message.metadata.is_set(Metadata::NAMED);
+        let is_me = |name: &str| goes_by_name && !name.is_empty() && fold(name) == fold(&self.name);
         let listed = mentions.iter().find_map(|mention| match mention {
             Mention::User { id, via } if self.participant_ids.contains(id) => {
                 Some(if via.as_deref().is_none_or(|via| via == "everyone") { Rule::Mentioned } else { Rule::Chosen })
@@ -175,7 +186,7 @@ impl View {
         // An Anygarden server lists only the first word of a name, so the text is scanned as well.
         listed.or_else(|| {
             let names = self.roster.iter().map(|member| member.display_name.as_str()).chain([self.name.as_str()]);
-            let found = mentions::scan(content, names);
+            let found = mentions::scan(&message.content, names);
             found
                 .iter()
                 .any(|found| matches!(found.target, Target::Name(name) if is_me(name)))

@@ -9,6 +9,7 @@ use serde_json::Value;
 /// Text and arguments of one reply, reasoning included. A model that passes it is not going to stop.
 const REPLY_BYTES: usize = 4 * 1024 * 1024;
 const TOOL_CALLS: usize = 64;
+const CUT_NOTE: &str = " [cut: the model reached its token limit]";
 
 #[derive(Default)]
 struct Assembly {
@@ -115,6 +116,7 @@ impl Assembly {
                 Err(Fault::Unusable("the provider's content filter withheld the answer"))
             }
             _ if is_empty && only_thought => Err(Fault::Unusable("the model reasoned but gave no answer; retry")),
+            Some("length") if reply.tool_calls.is_empty() => Ok(Reply::text(reply.text + CUT_NOTE)),
             _ => Ok(reply),
         }
     }

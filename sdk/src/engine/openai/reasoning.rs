@@ -1,8 +1,8 @@
 //! Keeps reasoning that a model writes into its content out of the answer.
 //!
 //! Reasoning is a `<think>` block that opens the content. Some chat templates open the block in the prompt, so that
-//! only its end appears: then everything before a `</think>` that ends its line is reasoning, unless it is in code or
-//! the text has used the opening tag itself.
+//! only its end appears: then everything before the first `</think>` is reasoning, unless the text is speaking of
+//! the tag: it stands in a code block, is quoted within a sentence, or follows an opening tag in mid-text.
 
 use crate::engine::Draft;
 
@@ -80,9 +80,11 @@ impl AnswerFilter {
         }
         let after = self.find(end)?;
         let (before, next) = (&self.text[..after], self.text[after..].chars().next()?);
-        let in_code = before.matches('`').count() % 2 == 1;
+        let is_quoted =
+            before[..after - end.len()].ends_with([' ', '`', '"', '\'', '(']) && !matches!(next, '\n' | '\r');
+        let in_code = before.matches("```").count() % 2 == 1;
         self.is_settled = true;
-        (matches!(next, '\n' | '\r') && !in_code && !before.contains(open)).then_some(after)
+        (!is_quoted && !in_code && !before.contains(open)).then_some(after)
     }
 
     /// Where the first `tag` ends. Text is searched once, so that a long reply takes linear time.

@@ -12,7 +12,10 @@ CREATE TABLE accounts (
     email TEXT UNIQUE,
     password_hash TEXT,
     is_admin BOOLEAN NOT NULL DEFAULT FALSE,
+    active BOOLEAN NOT NULL DEFAULT TRUE,
     engine TEXT,
+    -- JSON, for an agent that the server runs. It names a provider, and holds no key or address.
+    hosting TEXT,
     description TEXT,
     context_window_opt_out BOOLEAN NOT NULL DEFAULT FALSE
 );
@@ -56,7 +59,9 @@ CREATE TABLE rooms (
     created_at INTEGER NOT NULL,
     archived_at INTEGER
 );
-CREATE UNIQUE INDEX rooms_by_name ON rooms (name_key, coalesce(project_id, ''), coalesce(parent_room_id, ''));
+CREATE UNIQUE INDEX rooms_by_name ON rooms (name_key, coalesce(project_id, ''), coalesce(parent_room_id, ''))
+    WHERE NOT is_dm;
+CREATE INDEX rooms_by_key ON rooms (name_key);
 CREATE INDEX rooms_by_parent ON rooms (parent_room_id) WHERE parent_room_id IS NOT NULL;
 
 CREATE TABLE participants (
@@ -66,6 +71,7 @@ CREATE TABLE participants (
     role TEXT NOT NULL,
     -- The end of the log on joining: where an agent's cursor starts.
     joined_seq INTEGER NOT NULL,
+    read_seq INTEGER NOT NULL DEFAULT 0,
     joined_at INTEGER NOT NULL,
     last_seen_at INTEGER,
     UNIQUE (room_id, account_id)
@@ -76,6 +82,7 @@ CREATE TABLE invites (
     id TEXT PRIMARY KEY,
     code_hash TEXT NOT NULL UNIQUE,
     uses_left INTEGER NOT NULL,
+    guest BOOLEAN NOT NULL,
     expires_at INTEGER NOT NULL
 );
 
@@ -98,12 +105,35 @@ CREATE TABLE entries (
     root_message_id TEXT,
     reply_to_seq INTEGER,
     created_at INTEGER NOT NULL,
+    -- Set on an edit, a deletion or a reaction. Such an entry holds no text: its target's row is rewritten, so
+    -- deleting a message has only that row to clear.
+    change TEXT,
+    target_seq INTEGER,
     metadata TEXT,
     content TEXT NOT NULL,
     UNIQUE (room_id, seq)
 );
 CREATE UNIQUE INDEX entries_by_client_id ON entries (participant_id, client_id) WHERE client_id IS NOT NULL;
 CREATE INDEX entries_by_thread ON entries (root_message_id, seq) WHERE root_message_id IS NOT NULL;
+
+CREATE TABLE files (
+    id TEXT PRIMARY KEY,
+    room_id TEXT NOT NULL REFERENCES rooms (id) ON DELETE CASCADE,
+    uploaded_by TEXT NOT NULL,
+    -- The message that it is attached to, once there is one.
+    seq INTEGER,
+    created_at INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    media_type TEXT NOT NULL
+);
+CREATE INDEX files_by_message ON files (room_id, seq);
+CREATE INDEX files_unsent ON files (created_at) WHERE seq IS NULL;
+
+-- Apart from the rest, so that attaching a file does not write its bytes again.
+CREATE TABLE file_contents (
+    file_id TEXT PRIMARY KEY REFERENCES files (id) ON DELETE CASCADE,
+    content BLOB NOT NULL
+);
 
 -- What each agent did with each message. An agent's highest seq here is its cursor.
 CREATE TABLE turns (

@@ -16,6 +16,10 @@ pub fn read_settings(path: &Path) -> Result<String> {
     if bytes.len() as u64 > SETTINGS_FILE_BYTES {
         return Err(failed(&"it is over 1 MiB; check that it is the right file"));
     }
+    decode(bytes).ok_or_else(|| failed(&"it is not Unicode text; save it as UTF-8"))
+}
+
+pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
     };
@@ -24,8 +28,7 @@ pub fn read_settings(path: &Path) -> Result<String> {
         [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
         _ => String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')),
     };
-    let text = text.ok_or_else(|| failed(&"it is not Unicode text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Some(text?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Text that is safe to print. Line breaks stay, a tab becomes spaces, and other control characters show as `�`.

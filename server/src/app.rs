@@ -2,13 +2,14 @@
 
 use crate::auth::{Auth, Caller};
 use crate::error::{ApiError, ApiResult};
-use crate::room::{Command, Rooms};
+use crate::hosting::Host;
+use crate::room::{Command, News, Rooms};
 use crate::send_rate::SendRate;
 use crate::store::{self, RoomRecord, Store};
 use pergola_core::access::{self, Permission};
 use pergola_wire::{AccountId, JoinRoom, Participant, ParticipantId, RoomId, ServerFrame, build};
 use std::sync::Arc;
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub type App = Arc<Services>;
 
@@ -22,6 +23,8 @@ pub struct Services {
     pub open_registration: bool,
     /// Sockets, rooms and writes in progress, which a shutdown waits for.
     pub tasks: TaskTracker,
+    pub shutdown: CancellationToken,
+    pub host: Host,
 }
 
 impl Services {
@@ -94,6 +97,7 @@ impl Services {
         for (room, _) in self.store.memberships(account).await? {
             self.rooms.refresh(&room).await;
         }
+        self.rooms.announce(News::Directory);
         Ok(())
     }
 

@@ -1,3 +1,4 @@
+use crate::Provider;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
@@ -19,6 +20,10 @@ pub struct Config {
     pub owner_name: String,
     /// The user's Pergola folder, where the server leaves its address and owner credential. `None` leaves nothing.
     pub home: Option<PathBuf>,
+    /// The model servers that hosted agents may use.
+    pub providers: Vec<Provider>,
+    /// Adds a room with scripted agents.
+    pub demo: bool,
 }
 
 impl Config {
@@ -33,6 +38,8 @@ impl Config {
             send_rate: Self::DEFAULT_SEND_RATE,
             owner_name: "owner".to_owned(),
             home: None,
+            providers: Vec::new(),
+            demo: false,
         }
     }
 }

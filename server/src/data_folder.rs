@@ -28,10 +28,14 @@ impl DataFolder {
             TryLockError::Error(cause) => unwritable(cause),
         })?;
         // Made here so that it is private even in a folder that is not: it holds the key that signs tokens.
-        let database = path.join("pergola.db");
+        let database = database_in(path);
         if !database.exists() {
             file.open(&database).map_err(unwritable)?;
         }
         Ok(Self { database, _lock: lock })
     }
+}
+
+pub fn database_in(folder: &Path) -> PathBuf {
+    folder.join("pergola.db")
 }

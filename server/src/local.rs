@@ -1,3 +1,3 @@
-//! The server's one use of the SDK: the note that lets this user's clients sign in without a token.
+//! The note that lets this user's clients sign in without a token.
 
 pub use pergola_sdk::local::{Announcement, Home, prove};

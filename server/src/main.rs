@@ -1,9 +1,9 @@
 //! `pergola`: the server's command line.
 
 use anyhow::Context;
-use clap::{Parser, builder::BoolishValueParser};
+use clap::{Parser, Subcommand, builder::BoolishValueParser};
 use pergola_sdk::{local::Home, program};
-use pergola_server::{Config, Server};
+use pergola_server::{Config, Provider, Server};
 use std::io::{IsTerminal, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::{env, path::PathBuf, process::ExitCode};
@@ -12,8 +12,13 @@ use std::{env, path::PathBuf, process::ExitCode};
 #[derive(Parser)]
 #[command(name = "pergola", version)]
 struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Open a room with scripted agents, in a data folder of its own, to try Pergola without a model
+    #[arg(long)]
+    demo: bool,
     /// The folder for the database [default: data, in PERGOLA_HOME or ~/.pergola]
-    #[arg(long, env = "PERGOLA_DATA", value_name = "DIR")]
+    #[arg(long, global = true, env = "PERGOLA_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "PERGOLA_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:8000", value_parser = address)]
@@ -27,22 +32,37 @@ struct Args {
     /// Messages a second from one member, past which the sender is slowed; 0 for no limit
     #[arg(long, env = "PERGOLA_SEND_RATE", value_name = "N", default_value_t = Config::DEFAULT_SEND_RATE)]
     send_rate: u32,
-    /// Do not open the set-up link in a browser on the first start
+    /// Do not open a browser on the first start, or for the demo
     #[arg(long, env = "PERGOLA_NO_OPEN", value_parser = BoolishValueParser::new())]
     no_open: bool,
 }
 
+#[derive(Subcommand)]
+enum Command {
+    /// Print a new password for someone who has forgotten theirs, and sign them out everywhere
+    ResetPassword { email: String },
+}
+
 fn main() -> ExitCode {
     program::main("pergola", async || {
-        serve(Args::parse()).await?;
+        let (args, home) = (Args::parse(), Home::find()?.path().to_owned());
+        let data = args.data.clone().unwrap_or_else(|| home.join(if args.demo { "demo" } else { "data" }));
+        match &args.command {
+            Some(Command::ResetPassword { email }) => {
+                let password = pergola_server::reset_password(&data, email).await.map_err(anyhow::Error::from_boxed)?;
+                writeln!(std::io::stdout(), "{}", password.expose())?;
+            }
+            None => serve(args, data, home).await?,
+        }
         anyhow::Ok(ExitCode::SUCCESS)
     })
 }
 
-async fn serve(args: Args) -> anyhow::Result<()> {
+async fn serve(args: Args, data: PathBuf, home: PathBuf) -> anyhow::Result<()> {
     let shutdown = program::stop_signal().context("cannot listen for signals")?;
-    let home = Home::find()?.path().to_owned();
-    let mut config = Config::new(args.data.unwrap_or_else(|| home.join("data")));
+    let mut config = Config::new(data);
+    config.providers = Provider::from_environment();
+    config.demo = args.demo;
     config.listen = args.listen;
     config.public_url = args.public_url;
     config.open_registration = args.open_registration;
@@ -53,10 +73,14 @@ async fn serve(args: Args) -> anyhow::Result<()> {
 
     let server = Server::start(config).await?;
     let mut banner = format!("Pergola is running at {} (data in {})\n", server.url(), data.display());
-    if let Some(link) = server.setup_link() {
-        banner += &format!("\nSet your email and password with this one-time link:\n  {link}\n");
-        if is_first_start && !args.no_open && has_desktop() {
-            webbrowser::open(link).ok();
+    let link = match server.setup_link() {
+        _ if args.demo => Some(("Open the demo with this link", server.owner_link())),
+        link => link.map(|link| ("Set your email and password with this one-time link", link.to_owned())),
+    };
+    if let Some((purpose, link)) = link {
+        banner += &format!("\n{purpose}:\n  {link}\n");
+        if (is_first_start || args.demo) && !args.no_open && has_desktop() {
+            webbrowser::open(&link).ok();
         }
     }
     banner +=

@@ -3,6 +3,7 @@
 use crate::app::{App, Services};
 use crate::auth::{Auth, random_secret};
 use crate::data_folder::DataFolder;
+use crate::hosting::{self, Host};
 use crate::local::{Announcement, Home};
 use crate::store::{Store, StoreError};
 use crate::{Config, rest, room::Rooms, send_rate::SendRate};
@@ -33,6 +34,8 @@ pub enum StartError {
     Database { path: PathBuf, cause: String },
     #[error("cannot write to {}: {cause}; fix its permissions, or set PERGOLA_HOME to another folder", path.display())]
     Home { path: PathBuf, cause: io::Error },
+    #[error("cannot set up the demo: {0}; give it a folder of its own with --data")]
+    Demo(String),
 }
 
 /// A server that has its database and its port, and answers once it is [`run`](Self::run).
@@ -41,7 +44,6 @@ pub struct Server {
     listener: TcpListener,
     url: String,
     setup_link: Option<String>,
-    stop_rooms: CancellationToken,
     _announcement: Option<Announcement>,
     _folder: DataFolder,
 }
@@ -56,23 +58,28 @@ impl Server {
         let owner_name = names::member(&config.owner_name).unwrap_or("owner");
         let installation = store.installation(owner_name, random_secret("").expose()).await.map_err(broken)?;
 
-        let (tasks, stop_rooms) = (TaskTracker::new(), CancellationToken::new());
+        let (tasks, shutdown) = (TaskTracker::new(), CancellationToken::new());
         let app = Arc::new(Services {
-            rooms: Rooms::new(store.clone(), installation.epoch.clone(), tasks.clone(), stop_rooms.clone()),
+            rooms: Rooms::new(store.clone(), installation.epoch.clone(), tasks.clone(), shutdown.clone()),
             store,
             auth: Auth::new(&installation),
             send_rate: SendRate::per_second(config.send_rate),
             public_url: config.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned(),
             open_registration: config.open_registration,
             tasks,
+            shutdown,
+            host: Host::new(config.providers, config.demo),
         });
+        if config.demo {
+            hosting::prepare_demo(&app).await.map_err(|error| StartError::Demo(error.to_string()))?;
+        }
         let needs_setup = app.needs_setup().await.map_err(broken)?;
         let setup_link = needs_setup.then(|| format!("{}/#setup={}", app.public_url, app.auth.setup_code.expose()));
         let announce = |path: PathBuf| {
             Home::at(&path).announce(&url, &app.auth.owner_credential).map_err(|cause| StartError::Home { path, cause })
         };
         let announcement = config.home.map(announce).transpose()?;
-        Ok(Self { app, listener, url, setup_link, stop_rooms, _announcement: announcement, _folder: folder })
+        Ok(Self { app, listener, url, setup_link, _announcement: announcement, _folder: folder })
     }
 
     /// Where this computer reaches the server, such as `http://127.0.0.1:8000`.
@@ -83,6 +90,11 @@ impl Server {
     /// The one-time link that sets the owner's email and password, until that is done.
     pub fn setup_link(&self) -> Option<&str> {
         self.setup_link.as_deref()
+    }
+
+    /// A link that opens the web app as the owner, until the server stops.
+    pub fn owner_link(&self) -> String {
+        format!("{}/#demo={}", self.app.public_url, self.owner_token().expose())
     }
 
     /// A token that acts as the owner until the server stops.
@@ -97,9 +109,12 @@ impl Server {
         let serving = axum::serve(listener, rest::router(app.clone()))
             .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
         let serving = app.tasks.spawn(serving.into_future());
-        shutdown.await;
+        tokio::select! {
+        () = shutdown => {}
+        never = hosting::supervise(&app, &self.url) => match never {},
+        }
         stop_listening.cancel();
-        self.stop_rooms.cancel();
+        app.shutdown.cancel();
         app.tasks.close();
         if tokio::time::timeout(SHUTDOWN_GRACE, app.tasks.wait()).await.is_err() {
             tracing::debug!("some clients did not finish closing");

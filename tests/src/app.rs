@@ -195,12 +195,21 @@ impl Actor {
     /// A bare request such as `POST /rooms`, under `/api/v1`. `Value::Null` sends no body.
     pub async fn http(&self, route: &str, body: Value) -> (u16, Value) {
         let (method, path) = route.split_once(' ').unwrap();
+        let response = self.request(method, path, body).await;
+        (response.status().as_u16(), response.json().await.unwrap_or_default())
+    }
+
+    /// For a response that is not JSON.
+    pub async fn get(&self, path: &str) -> reqwest::Response {
+        self.request("GET", path, Value::Null).await
+    }
+
+    async fn request(&self, method: &str, path: &str, body: Value) -> reqwest::Response {
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         let mut request = client.request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url));
         if !self.token.expose().is_empty() {
             request = request.bearer_auth(self.token.expose());
         }
-        let response = if body.is_null() { request } else { request.json(&body) }.send().await.unwrap();
-        (response.status().as_u16(), response.json().await.unwrap_or_default())
+        if body.is_null() { request } else { request.json(&body) }.send().await.unwrap()
     }
 }

@@ -16,8 +16,12 @@ pub struct Socket {
 impl Socket {
     /// Connects and reads the first frame. The error is the status of a refused upgrade.
     pub async fn open(url: &str, room_and_query: &str, protocols: &str) -> Result<Self, u16> {
-        let mut request =
-            format!("{}/ws/rooms/{room_and_query}", url.replace("http", "ws")).into_client_request().unwrap();
+        Self::open_path(url, &format!("rooms/{room_and_query}"), protocols).await
+    }
+
+    /// [`Self::open`], for any path under `/ws`.
+    pub async fn open_path(url: &str, path: &str, protocols: &str) -> Result<Self, u16> {
+        let mut request = format!("{}/ws/{path}", url.replace("http", "ws")).into_client_request().unwrap();
         request.headers_mut().insert("sec-websocket-protocol", protocols.parse().unwrap());
         let (stream, response) = match tokio_tungstenite::connect_async_with_config(request, None, true).await {
             Err(tungstenite::Error::Http(response)) => return Err(response.status().as_u16()),

@@ -3,8 +3,8 @@
 use super::activity::Activity;
 use super::screen::{Screen, Style};
 
+use pergola_sdk::wire::{ChangeKind, MessageUpdate, ParticipantId, ServerFrame, Timestamp, Turn, TurnState};
 use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
-use pergola_sdk::wire::{ParticipantId, ServerFrame, Timestamp, Turn, TurnState};
 use pergola_sdk::{Event, EventKind, RoomState};
 use serde_json::json;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -88,6 +88,7 @@ impl<'a> Transcript<'a> {
             EventKind::Message(message) => self.message(message, &state),
             EventKind::Turn(turn) if turn.is_open() => self.screen.frame(json!(ServerFrame::Turn(turn.clone()))),
             EventKind::Turn(turn) => self.ending(turn),
+            EventKind::Updated(update) if is_live => self.update(update, &state),
             EventKind::Changed => self.changes(&state),
             EventKind::Connected(welcome) if welcome.log_replaced => {
                 self.screen.warn("the server's log was replaced, perhaps from a backup; showing its latest messages");
@@ -106,6 +107,7 @@ impl<'a> Transcript<'a> {
         }
         self.screen.frame(match kind {
             EventKind::Message(message) => json!(ServerFrame::Message(message)),
+            EventKind::Updated(update) => json!(ServerFrame::MessageUpdated(update)),
             EventKind::Stream(piece) => json!(ServerFrame::Stream(piece)),
 
             EventKind::Connected(welcome) => json!(ServerFrame::Welcome(welcome)),
@@ -139,14 +141,20 @@ impl<'a> Transcript<'a> {
             Some(_) => Style::Person,
         };
         let hint = if message.metadata.notice_kind() == Some(NoticeKind::ChainLimit) { " (/continue)" } else { "" };
-        // Further lines are indented, so that nobody can write one that looks like another's message.
-        let text = format!(": {}", state.with_names(message.content.trim_end()).replace('\n', "\n    "));
+
+        let text = format!(": {}", body(message, state));
         self.screen.print(&[
             (Style::Faint, &margin),
             (style, &message.sender_name),
             (Style::Plain, &text),
             (Style::Faint, hint),
         ]);
+    }
+
+    fn update(&self, MessageUpdate { message, change, .. }: &MessageUpdate, state: &RoomState) {
+        if change.kind != ChangeKind::Reaction {
+            self.note(state, &format!("#{} of {} is now: {}", message.seq, message.sender_name, body(message, state)));
+        }
     }
 
     /// Tells the sender why an answer is not going to come, or not yet.
@@ -199,6 +207,15 @@ impl<'a> Transcript<'a> {
     fn room_label(&self, state: &RoomState) -> String {
         if self.names_rooms { format!("[{}] ", state.room.name) } else { String::new() }
     }
+}
+
+/// Further lines are indented, so that nobody can write one that looks like another's message.
+fn body(message: &Message, state: &RoomState) -> String {
+    let mut text = state.with_names(message.content.trim_end()).replace('\n', "\n    ");
+    text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
+    let marks = [(Metadata::EDITED_AT, " (edited)"), (Metadata::DELETED_AT, "(deleted)")];
+    text.extend(marks.into_iter().filter(|(key, _)| message.metadata.is_set(key)).map(|(_, mark)| mark));
+    text
 }
 
 /// How far a turn has come, on one line.

@@ -6,10 +6,12 @@
 //! - [`policy`] is the agent's side: it turns that metadata into RESPOND, INGEST_ONLY or SKIP.
 //! - [`chain`] stops agents that keep waking each other.
 //! - [`turns`] keeps each agent's cursor and open turns.
+//! - [`amend`] edits, deletes and reacts to a message.
 //! - [`resume`] keeps a reader's place in the log.
 //! - [`access`] says what a role may do, and [`names`] what a name may be.
 
 pub mod access;
+pub mod amend;
 pub mod chain;
 pub mod mentions;
 pub mod names;

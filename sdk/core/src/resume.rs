@@ -1,6 +1,6 @@
 //! A reader's place in a room's log, across any number of connections.
 
-use pergola_wire::{Message, Resume, Welcome};
+use pergola_wire::{MessageId, Resume, Seq, Welcome};
 
 /// Admits each entry once and in order, and says where the next connection should start.
 #[derive(Clone, Debug)]
@@ -36,13 +36,13 @@ impl Position {
         self.0.epoch = Some(welcome.epoch.clone());
     }
 
-    pub fn admit(&mut self, message: &Message) -> Arrival {
+    pub fn admit(&mut self, seq: Seq, id: &MessageId) -> Arrival {
         match self.0.since_seq {
-            Some(last) if message.seq <= last => Arrival::Repeat,
-            Some(last) if message.seq > last.next() => Arrival::Gap,
+            Some(last) if seq <= last => Arrival::Repeat,
+            Some(last) if seq > last.next() => Arrival::Gap,
             _ => {
-                self.0.since_seq = Some(message.seq);
-                self.0.since_id = Some(message.id.clone());
+                self.0.since_seq = Some(seq);
+                self.0.since_id = Some(id.clone());
                 Arrival::Next
             }
         }

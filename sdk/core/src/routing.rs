@@ -158,14 +158,9 @@ impl Route {
         if sender.is_agent() {
             metadata.insert(Metadata::NONCE, nonce.unwrap_or_else(|| message.id.to_string()));
         }
-        if !self.mentions.is_empty() {
-            metadata.set_mentions(&self.mentions);
-        }
-        for (key, ids) in [(Metadata::NAMED, &self.named), (Metadata::WITHHELD_FROM, &self.withheld_from)] {
-            if !ids.is_empty() {
-                metadata.insert(key, ids.iter().map(ParticipantId::as_str).collect::<Vec<_>>());
-            }
-        }
+        metadata.set_list(Metadata::MENTIONS, &self.mentions);
+        metadata.set_list(Metadata::NAMED, &self.named);
+        metadata.set_list(Metadata::WITHHELD_FROM, &self.withheld_from);
         if self.ingest_only {
             metadata.insert(Metadata::INGEST_ONLY, true);
         }

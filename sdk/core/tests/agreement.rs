@@ -81,7 +81,7 @@ proptest! {
     #[test]
     fn a_position_admits_each_entry_once_and_in_order(arrivals in prop::collection::vec(1..8_u64, 0..60)) {
         let mut position = Position::new(build!(Resume { since_seq: Some(Seq(0)) }));
-        let is_next = |seq: &u64| position.admit(&build!(Message { seq: Seq(*seq) })) == Arrival::Next;
+        let is_next = |seq: &u64| position.admit(Seq(*seq), &"m".into()) == Arrival::Next;
         let admitted: Vec<_> = arrivals.into_iter().filter(is_next).collect();
         prop_assert_eq!(position.query().since_seq, Some(Seq(admitted.len() as u64)));
         prop_assert!(admitted.into_iter().zip(1..).all(|(seq, expected)| seq == expected));

@@ -6,13 +6,14 @@
 use crate::engine::{Entry, Reply};
 use crate::{RoomState, text};
 use pergola_core::policy::{View, is_query_result};
-use pergola_wire::{Message, Seq};
+use pergola_wire::{Attachment, Message, Metadata, Seq};
 use std::collections::BTreeMap;
 
 pub const CONTEXT_MARK: &str = "[참고]";
 const CUT_NOTE: &str = "(Earlier messages were left out to save space.)";
 /// No one message takes more than this share of the budget.
 const MESSAGE_SHARE: usize = 4;
+const FOLLOW_UPS: usize = 3;
 
 pub struct History {
     items: BTreeMap<Seq, Item>,
@@ -24,14 +25,14 @@ pub struct History {
 
 enum Item {
     Context { line: String, is_query_result: bool },
-    Exchange { question: String, reply: Option<String> },
+    Exchange { question: String, reply: Option<String>, files: Vec<Attachment> },
 }
 
 impl Item {
     fn len(&self) -> usize {
         match self {
             Self::Context { line, .. } => line.len(),
-            Self::Exchange { question, reply } => question.len() + reply.as_ref().map_or(0, String::len),
+            Self::Exchange { question, reply, .. } => question.len() + reply.as_ref().map_or(0, String::len),
         }
     }
 }
@@ -46,7 +47,7 @@ impl History {
     }
 
     pub fn add_context(&mut self, message: &Message, room: &RoomState) {
-        if !message.content.trim().is_empty() {
+        if !message.content.trim().is_empty() || message.metadata.is_set(Metadata::ATTACHMENTS) {
             let line = format!("{CONTEXT_MARK} {}", self.shortened(&spoken(message, room)));
             self.insert(message.seq, Item::Context { line, is_query_result: is_query_result(message) });
         }
@@ -55,7 +56,24 @@ impl History {
     /// `reply` is `None` if the agent stayed silent.
     pub fn add_exchange(&mut self, question: &Message, reply: Option<&str>, room: &RoomState) {
         let reply = reply.map(|reply| self.shortened(reply));
-        self.insert(question.seq, Item::Exchange { question: self.shortened(&spoken(question, room)), reply });
+        self.insert(
+            question.seq,
+            Item::Exchange {
+                question: self.shortened(&spoken(question, room)),
+                reply,
+                files: question.metadata.attachments(),
+            },
+        );
+    }
+
+    /// The files of the latest of the last few questions to have any, which a follow-up may be about.
+    pub fn recent_files(&self) -> Vec<Attachment> {
+        let questions = self
+            .items
+            .values()
+            .rev()
+            .filter_map(|item| if let Item::Exchange { files, .. } = item { Some(files) } else { None });
+        questions.take(FOLLOW_UPS).find(|files| !files.is_empty()).cloned().unwrap_or_default()
     }
 
     /// The context lines after `seq` that the flags allow.
@@ -79,8 +97,8 @@ impl History {
         let mut entries = Vec::new();
         for item in kept.into_iter().rev() {
             match item {
-                Item::Context { line, .. } | Item::Exchange { question: line, reply: None } => said.push(line),
-                Item::Exchange { question, reply: Some(reply) } => {
+                Item::Context { line, .. } | Item::Exchange { question: line, reply: None, .. } => said.push(line),
+                Item::Exchange { question, reply: Some(reply), .. } => {
                     said.push(question);
                     entries.extend([Entry::User(said.join("\n")), Entry::Assistant(Reply::text(reply))]);
                     said.clear();
@@ -121,7 +139,12 @@ impl History {
 
 /// `name: text`. Further lines are indented, so that nobody can write a line that looks like someone else's.
 pub fn spoken(message: &Message, room: &RoomState) -> String {
-    let text = room.with_names(message.content.trim()).replace("\r\n", "\n");
+    let mut text = room.with_names(message.content.trim());
+    text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
+    format!("{}: {}", message.sender_name, indented(text.trim_start()))
+}
+
+pub fn indented(text: &str) -> String {
     let breaks = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
-    format!("{}: {}", message.sender_name, text.replace(breaks, "\n  "))
+    text.replace("\r\n", "\n").replace(breaks, "\n  ")
 }

@@ -3,6 +3,7 @@
 //! Each room has a [`session`], which reads, decides and reports without ever waiting for the engine. It runs one
 //! [`turn`] at a time, on a [`prompt`] made from the room's [`history`].
 
+mod attachments;
 mod history;
 mod prompt;
 mod session;

@@ -11,7 +11,7 @@ use crate::{Error, Event, EventKind, Result, Room, text};
 use futures_util::StreamExt;
 use pergola_core::policy::{self, Recent, View};
 use pergola_wire::rest::Recollection;
-use pergola_wire::{Message, Policy, Report, Rule, Seq, Timestamp, TurnState, build};
+use pergola_wire::{ChangeKind, Message, Policy, Report, Rule, Seq, Timestamp, TurnState, build};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tokio_util::task::AbortOnDropHandle;
@@ -89,6 +89,7 @@ impl Session {
             }
             EventKind::CaughtUp => self.caught_up = true,
             EventKind::Turn(_) => self.is_outdated = true,
+            EventKind::Updated(update) => self.is_outdated |= update.change.kind != ChangeKind::Reaction,
             EventKind::AddedTo(room) => drop(self.shared.discovered.send(room)),
             EventKind::Disconnected(cause) => {
                 self.caught_up = false;

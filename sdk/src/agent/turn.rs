@@ -1,5 +1,6 @@
 //! One turn: steps of the engine, with tool calls between them, and then the reply.
 
+use super::attachments::Files;
 use super::history::{self, History};
 use super::{Shared, patiently, prompt, streaming::Streamer};
 use crate::engine::{Draft, EngineError, Entry, Prompt, ToolCall, ToolResult};
@@ -77,11 +78,14 @@ impl Turn {
     }
 
     async fn think(&self, draft: &Draft) -> Result<String, EngineError> {
-        let (mut steps, mut taken, mut history_limit) = (Vec::new(), 0, usize::MAX);
+        let own = Some(self.question.metadata.attachments()).filter(|files| !files.is_empty());
+        let attachments = own.unwrap_or_else(|| self.mind.lock().history.recent_files());
+        let files = Files::fetch(&self.shared.api, self.room.id(), &attachments).await;
+        let (mut steps, mut taken, mut limit) = (Vec::new(), 0, usize::MAX);
         while taken < MAX_STEPS {
             self.pass_on_context().await;
             draft.clear();
-            let prompt = self.prompt(&steps, history_limit);
+            let prompt = self.prompt(&files, &steps, limit);
             match self.shared.agent.engine.respond(&prompt, draft).await {
                 Ok(reply) if reply.tool_calls.is_empty() => return Ok(reply.text),
                 Ok(reply) => {
@@ -91,8 +95,8 @@ impl Turn {
                     taken += 1;
                 }
                 Err(EngineError::PromptTooLong) => {
-                    let given = history_limit.min(self.mind.lock().history.bytes());
-                    history_limit = shorter(given).ok_or(EngineError::PromptTooLong)?;
+                    let given = limit.min(self.mind.lock().history.bytes().max(files.bytes()));
+                    limit = shorter(given).ok_or(EngineError::PromptTooLong)?;
                 }
                 Err(error) => return Err(error),
             }
@@ -113,13 +117,20 @@ impl Turn {
         }
     }
 
-    fn prompt(&self, steps: &[Entry], history_limit: usize) -> Prompt {
+    /// `limit` is for the history and for the files, each.
+    fn prompt(&self, files: &Files, steps: &[Entry], limit: usize) -> Prompt {
         let (agent, mind) = (&self.shared.agent, self.mind.lock());
-        let question = history::spoken(&self.question, &mind.room);
-        let mut entries = mind.history.conversation(question, &mind.room.view(), history_limit);
+        let question = history::spoken(&self.question, &mind.room) + &files.as_lines(limit);
+        let mut entries = mind.history.conversation(question, &mind.room.view(), limit);
         entries.extend_from_slice(steps);
         let system = prompt::system(&agent.system_prompt, &mind.room, &self.question, &entries);
-        Prompt { room_id: self.room.id().clone(), system, entries, tools: agent.tools.clone() }
+        Prompt {
+            room_id: self.room.id().clone(),
+            system,
+            entries,
+            tools: agent.tools.clone(),
+            images: files.images.clone(),
+        }
     }
 
     async fn call(&self, call: &ToolCall) -> ToolResult {
@@ -132,11 +143,11 @@ impl Turn {
     }
 }
 
-/// The next history limit to try: half, and none once little is left. `None` if there was none to give up.
-fn shorter(history_bytes: usize) -> Option<usize> {
-    match history_bytes {
+/// The next limit to try: half, and none once little is left. `None` if there was none to give up.
+fn shorter(given: usize) -> Option<usize> {
+    match given {
         0 => None,
         1..256 => Some(0),
-        _ => Some(history_bytes / 2),
+        _ => Some(given / 2),
     }
 }

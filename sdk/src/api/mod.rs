@@ -124,27 +124,37 @@ impl Api {
         path: &[&str],
         fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<T> {
+        let (request, base) = self.request(method, path).await?;
+        fetch(fill(request), &base).await
+    }
+
+    async fn request(&self, method: Method, path: &[&str]) -> Result<(RequestBuilder, Url)> {
         // A URL would drop such a step, and the request would reach another route.
         if path.iter().any(|step| matches!(step.trim(), "" | "." | "..")) {
             return Err(Error::Setup("a name cannot be empty or only dots; give a name or an id".into()));
         }
         let (base, token) = self.resolve().await?;
         let url = http::join(&base, ["api", "v1"].iter().chain(path).copied());
-        let mut request = fill(self.http.request(method, url).timeout(REQUEST_TIMEOUT));
+        let mut request = self.http.request(method, url).timeout(REQUEST_TIMEOUT);
         if let Some(token) = token {
             request = request.bearer_auth(token.expose());
         }
-        fetch(request, &base).await
+        Ok((request, base))
     }
 }
 
-async fn fetch<T: DeserializeOwned>(request: RequestBuilder, base: &Url) -> Result<T> {
+async fn fetch_bytes(request: RequestBuilder, base: &Url) -> Result<Vec<u8>> {
     let failed = |error: reqwest::Error| unreachable(base, &http::root_cause(&error.without_url()));
     let response = request.send().await.map_err(failed)?;
     let (status, body) = (response.status(), response.bytes().await.map_err(failed)?);
     if !status.is_success() {
         return Err(refusal(base, status.as_u16(), &body));
     }
+    Ok(body.into())
+}
+
+async fn fetch<T: DeserializeOwned>(request: RequestBuilder, base: &Url) -> Result<T> {
+    let body = fetch_bytes(request, base).await?;
     let json: &[u8] = if body.is_empty() { b"null" } else { &body };
     serde_json::from_slice(json).map_err(|_| unreachable(base, "its answer is not a Pergola server's"))
 }

@@ -4,6 +4,7 @@ use super::Api;
 use crate::{Error, Result};
 use pergola_wire::rest::*;
 use pergola_wire::{AccountId, InviteId, Message, Outgoing, Participant, ParticipantId, Role, Room, Seq, Turn, build};
+use pergola_wire::{Attachment, FileId};
 use reqwest::Method;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -107,6 +108,17 @@ impl Api {
     /// Posts without a socket. With a `client_id`, the call is safe to repeat.
     pub async fn post(&self, room: &str, message: impl Into<Outgoing>) -> Result<Message> {
         self.send(Method::POST, &["rooms", room, "messages"], &message.into()).await
+    }
+
+    /// Uploads a file. A message then takes its id in `attachments`.
+    pub async fn upload(&self, room: &str, name: &str, content: Vec<u8>) -> Result<Attachment> {
+        self.call(Method::POST, &["rooms", room, "files"], |request| request.query(&[("name", name)]).body(content))
+            .await
+    }
+
+    pub async fn download(&self, room: &str, file: &FileId) -> Result<Vec<u8>> {
+        let (request, base) = self.request(Method::GET, &["rooms", room, "files", file.as_str()]).await?;
+        super::fetch_bytes(request, &base).await
     }
 
     pub async fn search(&self, text: &str) -> Result<Vec<Message>> {

@@ -2,7 +2,7 @@ use super::Room;
 use crate::Error;
 use pergola_core::policy::{View, decide};
 use pergola_wire::{Message, Participant, ParticipantId, Presence, Problem, RoomId, StreamedText, Timestamp, Turn};
-use pergola_wire::{Policy, Typing, Welcome, build};
+use pergola_wire::{MessageUpdate, Policy, Typing, Welcome, build};
 use std::sync::Arc;
 
 /// Something that happened in a joined room.
@@ -25,6 +25,8 @@ pub enum EventKind {
     Disconnected(String),
     /// The next message of the log, this client's own included.
     Message(Message),
+    /// The next entry of the log, which changed an earlier message.
+    Updated(Box<MessageUpdate>),
     Stream(StreamedText),
     Turn(Turn),
     Typing(Typing),

@@ -6,7 +6,7 @@ use super::unconfirmed::{Pending, Unconfirmed};
 use super::{EventKind, Room, RoomState};
 use crate::{Api, Error, Result, http};
 use pergola_core::resume::{Arrival, Position};
-use pergola_wire::{ClientFrame, ErrorCode, Message, Resume, RoomId, ServerFrame, Welcome};
+use pergola_wire::{ClientFrame, ErrorCode, Message, MessageId, Resume, RoomId, Seq, ServerFrame, Welcome};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -149,6 +149,9 @@ impl Link {
         }
         let kind = match frame {
             ServerFrame::Message(message) => return self.receive_message(message, size),
+            ServerFrame::MessageUpdated(update) => {
+                return self.admit(update.change.seq, &update.change.id.clone(), EventKind::Updated(update), size);
+            }
             ServerFrame::Held(message) => {
                 self.acknowledge(message);
                 return Ok(());
@@ -191,15 +194,18 @@ impl Link {
 
     fn receive_message(&mut self, message: Message, size: usize) -> Result<()> {
         let echo = self.status.borrow().state.is_mine(&message).then(|| message.clone());
-        if !self.lagging {
-            match self.position.admit(&message) {
-                Arrival::Next => self.emit(EventKind::Message(message), size),
-                Arrival::Repeat => {}
-                Arrival::Gap => return Err(Error::Unreachable("a message went missing on the way".into())),
-            }
-        }
+        self.admit(message.seq, &message.id.clone(), EventKind::Message(message), size)?;
         // After the event, so that a sender who has its acknowledgement also finds the message in the stream.
         echo.into_iter().for_each(|message| self.acknowledge(message));
+        Ok(())
+    }
+
+    fn admit(&mut self, seq: Seq, id: &MessageId, entry: EventKind, size: usize) -> Result<()> {
+        match (!self.lagging).then(|| self.position.admit(seq, id)) {
+            Some(Arrival::Next) => self.emit(entry, size),
+            Some(Arrival::Gap) => return Err(Error::Unreachable("a message went missing on the way".into())),
+            Some(Arrival::Repeat) | None => {}
+        }
         Ok(())
     }
 

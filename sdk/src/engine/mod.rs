@@ -30,6 +30,15 @@ pub struct Prompt {
     /// Starts with the user, and never has two of the user's or of the assistant's entries in a row.
     pub entries: Vec<Entry>,
     pub tools: Vec<Tool>,
+    /// Pictures that go with the last of the user's entries.
+    pub images: Vec<Image>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Image {
+    pub media_type: String,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

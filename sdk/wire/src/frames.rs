@@ -2,11 +2,12 @@
 
 use crate::macros::records;
 use crate::{AccountId, Message, MessageId, Outgoing, Participant, ParticipantId, Problem, Report, Room, RoomId};
-use crate::{Seq, Strategy, Timestamp, Turn};
+use crate::{MessageUpdate, Role, Seq, Strategy, Timestamp, Turn, rest::Project};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum ClientFrame {
     Send(Outgoing),
@@ -17,17 +18,23 @@ pub enum ClientFrame {
     Report(Report),
     /// Anygarden's turn events, which are accepted and ignored.
     Lifecycle,
+    /// Asks for a `pong`, for a browser, which cannot see the protocol's own pings.
+    Ping,
     #[serde(other)]
     Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum ServerFrame {
     /// Always the first frame.
     Welcome(Box<Welcome>),
     Message(Message),
+    MessageUpdated(Box<MessageUpdate>),
+    /// To `anygarden.v1` clients, beside the `message_updated` of a reaction. Not replayed.
+    Reaction(ReactionChange),
     /// The replay is over. Sent when the socket was opened with `ready=1`.
     RoomReady(RoomRef),
     Error(Problem),
@@ -46,6 +53,9 @@ pub enum ServerFrame {
     Reported,
     /// `pergola.v1`: an agent's own message is stored, but the chain limit holds its echo.
     Held(Message),
+    Pong,
+    /// On the account socket: the person's rooms, whenever any of it changes.
+    Rooms(RoomList),
     #[serde(other)]
     Unknown,
 }
@@ -139,6 +149,35 @@ records! {
         pub action: String,
         pub user_id: Option<AccountId>,
         pub agent_id: Option<AccountId>,
+    }
+
+    #[serde(default)]
+    pub struct ReactionChange {
+        pub room_id: RoomId,
+        pub message_id: MessageId,
+        pub participant_id: ParticipantId,
+        pub emoji: String,
+        /// `added` or `removed`.
+        pub action: String,
+    }
+
+    pub struct RoomList {
+        pub rooms: Vec<RoomSummary>,
+        pub projects: Vec<Project>,
+    }
+
+    #[serde(default)]
+    pub struct RoomSummary {
+        pub room: Room,
+        pub role: Role,
+        pub last_seq: Seq,
+        pub read_seq: Seq,
+        /// Others' messages after `read_seq`, counted up to 1,000.
+        pub unread: u32,
+        /// Those of them that mention this person.
+        pub mentions: u32,
+        /// The latest of those, with the start of its text.
+        pub last_mention: Option<Message>,
     }
 
     pub struct RoomRef {

@@ -5,6 +5,8 @@ macro_rules! ids {
     ($($(#[$meta:meta])* $name:ident;)*) => {$(
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "string"))]
         #[serde(transparent)]
         pub struct $name(Arc<str>);
 
@@ -37,6 +39,7 @@ macro_rules! ids {
 ids! {
     /// A person or an agent: the `user_id` or `agent_id` of the wire.
     AccountId;
+    FileId;
     InviteId;
     MessageId;
     /// One account's membership of one room.
@@ -47,6 +50,8 @@ ids! {
 
 /// A position in a room's log. Entries count from 1 without gaps; 0 is the place before the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = u64))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "number"))]
 #[serde(transparent)]
 pub struct Seq(pub u64);
 

@@ -13,15 +13,17 @@ mod message;
 mod metadata;
 pub mod rest;
 mod room;
+#[cfg(any(feature = "openapi", feature = "typescript"))]
+pub mod schema;
 mod timestamp;
 mod turn;
 
 pub use close::CloseReason;
 pub use error::{ErrorCode, Problem};
 pub use frames::*;
-pub use ids::{AccountId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
-pub use message::{Message, Outgoing};
-pub use metadata::{Mention, Metadata, NoticeKind, Release};
+pub use ids::{AccountId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
+pub use message::{Change, ChangeKind, Message, MessageUpdate, Outgoing, ThreadSummary};
+pub use metadata::{Attachment, Mention, Metadata, NoticeKind, Reaction, Release};
 pub use room::{Kind, Participant, Role, Room, Strategy};
 pub use timestamp::Timestamp;
 pub use turn::{Policy, Report, Rule, Turn, TurnState};

@@ -13,3 +13,11 @@ pub const FRAME_BYTES: usize = 1024 * 1024;
 pub const PAGE_MESSAGES: u32 = 200;
 /// The explanation of a failed turn. A longer one is cut.
 pub const DETAIL_BYTES: usize = 1024;
+/// One uploaded file.
+pub const FILE_BYTES: usize = 10 * 1024 * 1024;
+/// Files on one message.
+pub const ATTACHMENTS: usize = 10;
+/// Reactions on one message, from everyone together.
+pub const REACTIONS: usize = 200;
+/// One reaction, in UTF-8. The longest emoji sequences take 35.
+pub const EMOJI_BYTES: usize = 40;

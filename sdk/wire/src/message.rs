@@ -1,5 +1,5 @@
-use crate::macros::records;
-use crate::{ErrorCode, MessageId, Metadata, ParticipantId, Problem, RoomId, Seq, Timestamp, limits};
+use crate::macros::{records, string_enum};
+use crate::{ErrorCode, FileId, MessageId, Metadata, ParticipantId, Problem, RoomId, Seq, Timestamp, limits};
 
 records! {
     /// A stored message.
@@ -23,6 +23,30 @@ records! {
         /// The message that an agent answered with this one.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub reply_to_seq: Option<Seq>,
+        /// In pages of history, on a message that has replies.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub thread: Option<ThreadSummary>,
+    }
+
+    pub struct ThreadSummary {
+        pub replies: u32,
+        pub last_seq: Seq,
+    }
+
+    /// A log entry that edited, deleted or reacted to an earlier message, with that message as it now stands.
+    pub struct MessageUpdate {
+        #[serde(flatten)]
+        pub message: Message,
+        pub change: Change,
+    }
+
+    pub struct Change {
+        pub id: MessageId,
+        /// The entry's own place in the log.
+        pub seq: Seq,
+        pub kind: ChangeKind,
+        pub participant_id: ParticipantId,
+        pub created_at: Timestamp,
     }
 
     /// A message to send: the body of a `send` frame and of `POST /rooms/{id}/messages`.
@@ -38,6 +62,18 @@ records! {
         /// Closes the sending agent's open turn for that message, in the same commit.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub reply_to_seq: Option<Seq>,
+        /// Files that the sender has uploaded to the room and not yet sent.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub attachments: Vec<FileId>,
+    }
+}
+
+string_enum! {
+    ChangeKind {
+        #[default]
+        Edit = "edit",
+        Delete = "delete",
+        Reaction = "reaction",
     }
 }
 
@@ -65,6 +101,9 @@ impl Outgoing {
         within("The message", self.content.len(), limits::CONTENT_BYTES, "bytes", "send it in parts")?;
         within("client_id", client_id.len(), limits::CLIENT_ID_BYTES, "bytes", "use a UUID")?;
         within("thread_root_id", root.len(), limits::CLIENT_ID_BYTES, "bytes", "use the id of a message")?;
+        within("The message", self.attachments.len(), limits::ATTACHMENTS, "files", "send them in parts")?;
+        let longest_id = self.attachments.iter().map(|id| id.as_str().len()).max().unwrap_or(0);
+        within("A file's id", longest_id, limits::CLIENT_ID_BYTES, "bytes", "use the id that the upload gave")?;
         within("metadata", self.metadata.depth(), limits::METADATA_DEPTH, "levels", "flatten it")?;
         within("metadata", self.metadata.json_len(), limits::METADATA_BYTES, "bytes", "move text into the content")
     }

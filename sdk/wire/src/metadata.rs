@@ -1,10 +1,12 @@
 use crate::macros::{records, string_enum};
-use crate::{ParticipantId, RoomId, Timestamp};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use crate::{FileId, ParticipantId, RoomId, Timestamp};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 /// A message's metadata: the sender's own keys, and those that only the server may set. `null` when empty.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = Option<crate::schema::ServerKeys>))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "Option<crate::schema::ServerKeys>"))]
 pub struct Metadata(Map<String, Value>);
 
 /// Keys that steer agents or what people see, so the server takes no client's word for them.
@@ -31,8 +33,10 @@ const GUARDED: &[&str] = &[
     "_rep_offline",
     "wake_trigger",
     "references",
-    "edited_at",
-    "deleted_at",
+    Metadata::EDITED_AT,
+    Metadata::DELETED_AT,
+    Metadata::ATTACHMENTS,
+    Metadata::REACTIONS,
 ];
 
 impl Metadata {
@@ -52,6 +56,14 @@ impl Metadata {
     pub const NAMED: &str = "named";
     /// The participant ids of the agents that shared no context when it was sent, and are not to answer it.
     pub const WITHHELD_FROM: &str = "withheld_from";
+
+    /// A list of [`Attachment`]s.
+    pub const ATTACHMENTS: &str = "attachments";
+    /// A list of [`Reaction`]s.
+    pub const REACTIONS: &str = "reactions";
+    pub const EDITED_AT: &str = "edited_at";
+    /// The message has been deleted, and has no content any more.
+    pub const DELETED_AT: &str = "deleted_at";
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -85,14 +97,31 @@ impl Metadata {
         }
     }
 
-    /// The mentions that this version can read.
     pub fn mentions(&self) -> Vec<Mention> {
-        let entries = self.get(Self::MENTIONS).and_then(Value::as_array).into_iter().flatten();
-        entries.filter_map(|entry| Mention::deserialize(entry).ok()).collect()
+        self.list(Self::MENTIONS)
     }
 
-    pub fn set_mentions(&mut self, mentions: &[Mention]) {
-        self.insert(Self::MENTIONS, serde_json::json!(mentions));
+    pub fn attachments(&self) -> Vec<Attachment> {
+        self.list(Self::ATTACHMENTS)
+    }
+
+    pub fn reactions(&self) -> Vec<Reaction> {
+        self.list(Self::REACTIONS)
+    }
+
+    /// The items under `key` that this version can read.
+    fn list<T: DeserializeOwned>(&self, key: &str) -> Vec<T> {
+        let entries = self.get(key).and_then(Value::as_array).into_iter().flatten();
+        entries.filter_map(|entry| T::deserialize(entry).ok()).collect()
+    }
+
+    /// An empty list removes the key.
+    pub fn set_list(&mut self, key: &str, items: &[impl Serialize]) {
+        if items.is_empty() {
+            self.remove(key);
+        } else {
+            self.insert(key, serde_json::json!(items));
+        }
     }
 
     /// Whether the list under `key` holds one of these ids.
@@ -146,6 +175,8 @@ impl<'de> Deserialize<'de> for Metadata {
 /// Whom or what a message names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum Mention {
     /// `<@user:ID>`, or the server's choice of who answers; `via` then says how it was made.
@@ -172,6 +203,20 @@ string_enum! {
 }
 
 records! {
+    pub struct Attachment {
+        pub id: FileId,
+        pub name: String,
+        /// Found from the bytes: `text/plain`, a PNG, JPEG, GIF or WebP image's type, or `application/octet-stream`.
+        pub media_type: String,
+        pub size: u64,
+    }
+
+    pub struct Reaction {
+        pub emoji: String,
+        pub participant_id: ParticipantId,
+        pub name: String,
+    }
+
     /// How a message that the chain limit held came to reach the agents.
     pub struct Release {
         pub at: Timestamp,

@@ -1,6 +1,6 @@
 //! Bodies and queries of the routes under `/api/v1`.
 
-use crate::macros::records;
+use crate::macros::{records, string_enum};
 use crate::{AccountId, InviteId, Kind, Message, MessageId, Participant, ParticipantId, ProjectId, Role, Room, RoomId};
 use crate::{Seq, Strategy, Timestamp, Turn};
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,8 @@ use std::fmt;
 /// A password, token or code. It is sent as a plain string but never shows in debug output.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "string"))]
 pub struct Secret(String);
 
 impl Secret {
@@ -40,6 +42,9 @@ records! {
         pub needs_first_account: bool,
         #[serde(default)]
         pub open_registration: bool,
+        /// The address that links and commands should use.
+        #[serde(default)]
+        pub public_url: String,
     }
 
     pub struct Registration {
@@ -49,6 +54,25 @@ records! {
         pub display_name: Option<String>,
         /// The code of a set-up or invitation link.
         pub code: Option<Secret>,
+    }
+
+    pub struct GuestEntry {
+        /// The code of a guest's link.
+        pub token: Secret,
+        pub display_name: String,
+    }
+
+    pub struct PasswordChange {
+        pub current: Secret,
+        pub new: Secret,
+    }
+
+    /// Absent fields stay as they are.
+    #[serde(default)]
+    pub struct UserPatch {
+        /// False signs the person out everywhere and keeps them out.
+        pub active: Option<bool>,
+        pub is_admin: Option<bool>,
     }
 
     pub struct Login {
@@ -73,9 +97,11 @@ records! {
         pub display_name: String,
         pub email: Option<String>,
         pub is_admin: bool,
+        pub active: bool,
     }
 
     /// A random text that the server signs with the owner credential, to show that it holds it.
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct Challenge {
         pub challenge: String,
     }
@@ -92,6 +118,8 @@ records! {
         pub expires_in_hours: Option<u32>,
         /// Defaults to 1.
         pub max_uses: Option<u32>,
+        /// Makes a guest of the one room, with no account to create.
+        pub guest: bool,
     }
 
     #[serde(default)]
@@ -99,6 +127,7 @@ records! {
         pub id: InviteId,
         pub expires_at: Timestamp,
         pub uses_left: u32,
+        pub guest: bool,
         /// Returned once, on creation.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub url: Option<Secret>,
@@ -131,6 +160,7 @@ records! {
     }
 
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct RoomFilter {
         pub project_id: Option<ProjectId>,
         pub name: Option<String>,
@@ -145,6 +175,8 @@ records! {
         pub ephemeral: Option<bool>,
         pub speaker_strategy: Option<Strategy>,
         pub chain_limit: Option<u32>,
+        /// An archived room can be read but not written to.
+        pub archived: Option<bool>,
     }
 
     pub struct RoomDetail {
@@ -188,11 +220,46 @@ records! {
         /// Rooms to join, by id or name.
         #[serde(default)]
         pub rooms: Vec<String>,
+        /// Has the server run the agent.
+        pub hosting: Option<Hosting>,
+    }
+
+    /// How the server runs an agent.
+    pub struct Hosting {
+        /// The id of a [`Provider`].
+        pub provider: String,
+        /// Absent: the provider's only model, or else its default.
+        pub model: Option<String>,
+        #[serde(default)]
+        pub persona: String,
+        pub running: bool,
+    }
+
+    /// A model server that the operator has made available to hosted agents.
+    #[serde(default)]
+    pub struct Provider {
+        pub id: String,
+        pub label: String,
+        pub address: String,
+        /// It is set up in the server's environment, or is local and answers.
+        pub ready: bool,
+        pub default_model: Option<String>,
+    }
+
+    pub struct NewTrial {
+        pub model: Option<String>,
+    }
+
+    /// A model's answer to a greeting.
+    pub struct Trial {
+        pub model: String,
+        pub reply: String,
     }
 
     /// Absent fields stay as they are.
     #[serde(default)]
     pub struct AgentPatch {
+        pub hosting: Option<Hosting>,
         pub name: Option<String>,
         pub engine: Option<String>,
         pub description: Option<String>,
@@ -211,6 +278,10 @@ records! {
         /// Whether it has a socket in any room.
         pub online: bool,
         pub rooms: Vec<RoomId>,
+        /// `None` for an agent that runs elsewhere.
+        pub hosting: Option<Hosting>,
+        /// Why a hosted agent is not running.
+        pub problem: Option<String>,
         /// Returned once, when it is made.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<Secret>,
@@ -224,6 +295,7 @@ records! {
 
     /// A page of history, always in ascending order. With neither bound it is the newest page.
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct HistoryQuery {
         /// The first messages after this one. As in Anygarden, 0 is the same as absent.
         pub since_seq: Option<Seq>,
@@ -231,16 +303,40 @@ records! {
         pub before_seq: Option<Seq>,
         /// Only this message and the replies to it.
         pub thread_root_id: Option<MessageId>,
+        /// Leave out replies in threads.
+        pub roots_only: bool,
         /// 1 to 200; defaults to 50.
         pub limit: Option<u32>,
     }
 
+    pub struct Edit {
+        pub content: String,
+    }
+
+    pub struct ReadMark {
+        pub seq: Seq,
+    }
+
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct FileQuery {
+        /// The file's name.
+        pub name: String,
+    }
+
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct ExportQuery {
+        #[serde(default)]
+        pub format: ExportFormat,
+    }
+
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct SearchQuery {
         pub q: String,
         /// 1 to 200; defaults to 50.
         pub limit: Option<u32>,
     }
 
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct TurnQuery {
         /// The message to explain. Absent lists the room's open turns.
         pub seq: Option<Seq>,
@@ -256,6 +352,7 @@ records! {
         pub seq: Option<Seq>,
     }
 
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
     pub struct MemoryQuery {
         /// Roughly how many bytes of finished history to return.
         pub budget: usize,
@@ -279,5 +376,13 @@ records! {
         pub turn: Turn,
         /// The text of the agent's reply.
         pub reply: Option<String>,
+    }
+}
+
+string_enum! {
+    ExportFormat {
+        #[default]
+        Markdown = "markdown",
+        JsonLines = "jsonl",
     }
 }

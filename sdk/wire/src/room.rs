@@ -6,6 +6,8 @@ string_enum! {
         #[default]
         User = "user",
         Agent = "agent",
+        /// A person with no password, who is a member of one room.
+        Guest = "guest",
     }
 }
 

@@ -18,6 +18,7 @@ string_enum! {
     /// The reason for a [`Policy`].
     Rule {
         OwnMessage = "own_message",
+        Deleted = "deleted",
         Notice = "notice",
         HeldByChainLimit = "held_by_chain_limit",
         Missed = "missed",
@@ -51,6 +52,7 @@ impl Rule {
     pub fn explanation(self) -> &'static str {
         match self {
             Self::OwnMessage => "it wrote the message",
+            Self::Deleted => "the message had been deleted",
             Self::Notice => "server notices are never answered",
             Self::HeldByChainLimit => "the chain limit held the message until a person spoke",
             Self::Missed => "the question was too old by the time it arrived",

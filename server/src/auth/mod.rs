@@ -5,6 +5,7 @@ mod secrets;
 mod sessions;
 mod throttle;
 
+pub use passwords::Passwords;
 pub use secrets::{digest, random_secret};
 
 use crate::app::App;
@@ -13,7 +14,7 @@ use crate::store::{AccountRecord, Installation};
 use axum::extract::FromRequestParts;
 use axum::http::{header::AUTHORIZATION, request::Parts};
 use pergola_wire::rest::Secret;
-use pergola_wire::{AccountId, ErrorCode, Timestamp};
+use pergola_wire::{AccountId, ErrorCode, Kind, Timestamp};
 
 pub const AGENT_TOKEN_PREFIX: &str = "agt_";
 
@@ -61,12 +62,24 @@ impl Caller {
         } else {
             None
         };
-        let account = account.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, "Invalid or expired token"))?;
+        let account = account
+            .filter(|account| account.active)
+            .ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, "Invalid or expired token"))?;
         Ok(Self { account, expires_at })
     }
 
     pub fn require_admin(&self) -> ApiResult<()> {
         if self.account.is_admin { Ok(()) } else { Err(ApiError::forbidden("Admin access required")) }
+    }
+
+    /// Someone with an account of their own, who may see who else is on the server and make rooms.
+    pub fn require_user(&self) -> ApiResult<()> {
+        self.require_person()?;
+        if self.account.kind() == Kind::Guest {
+            Err(ApiError::forbidden("Guests cannot do this; ask for a member's invitation"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn require_person(&self) -> ApiResult<()> {

@@ -16,8 +16,8 @@ pub struct Throttle(Mutex<VecDeque<(Instant, String)>>);
 impl Throttle {
     /// Counts an attempt as failed until [`Self::forgive`] says otherwise, so that parallel guesses count too.
     /// The error is how long to wait.
-    pub fn attempt(&self, email: &str, now: Instant) -> Result<(), Duration> {
-        let (mut attempts, key) = (lock(&self.0), digest(email));
+    pub fn attempt(&self, account: &str, now: Instant) -> Result<(), Duration> {
+        let (mut attempts, key) = (lock(&self.0), digest(account));
         while attempts.pop_front_if(|(time, _)| now.duration_since(*time) >= WINDOW).is_some() {}
         let mut own = attempts.iter().rev().filter(|(_, other)| *other == key);
         if let Some((oldest, _)) = own.nth(FAILURES - 1) {
@@ -27,8 +27,8 @@ impl Throttle {
         Ok(())
     }
 
-    pub fn forgive(&self, email: &str) {
-        let key = digest(email);
+    pub fn forgive(&self, account: &str) {
+        let key = digest(account);
         lock(&self.0).retain(|(_, other)| *other != key);
     }
 }

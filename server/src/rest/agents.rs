@@ -4,29 +4,38 @@ use super::{Created, check_description, created, extract::Body};
 use crate::app::App;
 use crate::auth::{AGENT_TOKEN_PREFIX, Caller, digest, random_secret};
 use crate::error::{ApiError, ApiResult, OnConflict};
+use crate::room::News;
 use crate::store::AccountRecord;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::names;
-use pergola_wire::rest::{Agent, AgentPatch, NewAgent, NewToken, Secret};
-use pergola_wire::{Kind, build};
+use pergola_wire::rest::{Agent, AgentPatch, Hosting, NewAgent, NewRoom, NewToken, Secret};
+use pergola_wire::{Room, build};
 
 const NAME_TAKEN: &str = "A person or agent has that name already; choose another";
+const PERSONA_BYTES: usize = 16 * 1024;
+const MODEL_BYTES: usize = 256;
 
+/// The server's agents.
+#[utoipa::path(get, path = "/agents", responses((status = 200, body = Vec<Agent>)))]
 pub async fn list(State(app): State<App>, caller: Caller) -> ApiResult<Json<Vec<Agent>>> {
-    caller.require_person()?;
+    caller.require_user()?;
     let mut agents = Vec::new();
-    for account in app.store.accounts(Kind::Agent).await? {
+    for account in app.store.accounts(true).await? {
         agents.push(describe(&app, &caller, account, None).await?);
     }
     Ok(Json(agents))
 }
 
+/// One agent.
+#[utoipa::path(get, path = "/agents/{agent}", responses((status = 200, body = Agent)))]
 pub async fn show(State(app): State<App>, caller: Caller, Path(agent): Path<String>) -> ApiResult<Json<Agent>> {
-    caller.require_person()?;
+    caller.require_user()?;
     Ok(Json(describe(&app, &caller, find(&app, &agent).await?, None).await?))
 }
 
+/// Create an agent. Its token is returned this once.
+#[utoipa::path(post, path = "/agents", request_body = NewAgent, responses((status = 201, body = Agent)))]
 pub async fn create(
     State(app): State<App>,
     caller: Caller,
@@ -36,12 +45,20 @@ pub async fn create(
     new.name = names::member(&new.name)?.to_owned();
     new.engine.as_deref().map(names::title).transpose()?;
     check_description(new.description.as_ref())?;
+    new.engine = hosted_engine(&app, new.hosting.as_ref())?.or(new.engine);
+    new.hosting.as_ref().map(check_hosting).transpose()?;
     let (rooms, token) = (app.require_managed(&caller, &new.rooms).await?, random_secret(AGENT_TOKEN_PREFIX));
     let id = app.store.create_agent(&new, &digest(token.expose()), &rooms).await.on_conflict(NAME_TAKEN)?;
     app.refresh_account(&id).await?;
     Ok(created(describe(&app, &caller, find(&app, id.as_str()).await?, Some(token)).await?))
 }
 
+/// Change an agent.
+#[utoipa::path(
+    method(put, patch), path = "/agents/{agent}",
+    request_body = AgentPatch,
+    responses((status = 200, body = Agent))
+)]
 pub async fn update(
     State(app): State<App>,
     caller: Caller,
@@ -53,6 +70,9 @@ pub async fn update(
     patch.name = patch.name.as_deref().map(names::member).transpose()?.map(str::to_owned);
     patch.engine.as_deref().map(names::title).transpose()?;
     check_description(patch.description.as_ref())?;
+    // An agent whose provider has gone can still be stopped.
+    patch.engine = hosted_engine(&app, patch.hosting.as_ref().filter(|hosting| hosting.running))?.or(patch.engine);
+    patch.hosting.as_ref().map(check_hosting).transpose()?;
     if patch.context_window_opt_out_set == Some(false) {
         patch.context_window_opt_out = None;
     }
@@ -61,6 +81,8 @@ pub async fn update(
     Ok(Json(describe(&app, &caller, find(&app, id.as_str()).await?, None).await?))
 }
 
+/// Delete an agent. Its messages stay.
+#[utoipa::path(delete, path = "/agents/{agent}", responses((status = 204)))]
 pub async fn remove(State(app): State<App>, caller: Caller, Path(agent): Path<String>) -> ApiResult<StatusCode> {
     caller.require_admin()?;
     let id = find(&app, &agent).await?.id;
@@ -69,9 +91,12 @@ pub async fn remove(State(app): State<App>, caller: Caller, Path(agent): Path<St
     for (room, _) in memberships {
         app.rooms.refresh(&room).await;
     }
+    app.rooms.announce(News::Directory);
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// Rotate an agent's token, or add one.
+#[utoipa::path(post, path = "/agents/{agent}/token", request_body = NewToken, responses((status = 200, body = Agent)))]
 pub async fn issue_token(
     State(app): State<App>,
     caller: Caller,
@@ -85,12 +110,39 @@ pub async fn issue_token(
     Ok(Json(describe(&app, &caller, account, Some(token)).await?))
 }
 
+/// Revoke an agent's tokens.
+#[utoipa::path(delete, path = "/agents/{agent}/token", responses((status = 204)))]
 pub async fn revoke_tokens(State(app): State<App>, caller: Caller, Path(agent): Path<String>) -> ApiResult<StatusCode> {
     caller.require_admin()?;
     let id = find(&app, &agent).await?.id;
     app.store.change_tokens(&id, true, None).await?;
     app.refresh_account(&id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// The caller's direct room with an agent, created if need be.
+#[utoipa::path(post, path = "/agents/{agent}/direct", responses((status = 200, body = Room)))]
+pub async fn direct_room(State(app): State<App>, caller: Caller, Path(agent): Path<String>) -> ApiResult<Json<Room>> {
+    caller.require_user()?;
+    let (person, agent) = (&caller.account.id, find(&app, &agent).await?);
+    if app.store.direct_room(person, &agent.id).await?.is_none() {
+        let new = build!(NewRoom { name: agent.name, is_dm: true });
+        let room = app.store.create_room(&new, person, std::slice::from_ref(&agent.id)).await?;
+        app.rooms.announce(News::Directory);
+        app.summon(&agent.id, &room).await?;
+    }
+    app.store.direct_room(person, &agent.id).await?.map(Json).ok_or_else(|| ApiError::not_found("Agent not found"))
+}
+
+fn hosted_engine(app: &App, hosting: Option<&Hosting>) -> ApiResult<Option<String>> {
+    hosting.map(|hosting| Ok(app.host.provider(&hosting.provider)?.engine_name().to_owned())).transpose()
+}
+
+fn check_hosting(hosting: &Hosting) -> ApiResult<()> {
+    if hosting.persona.len() > PERSONA_BYTES || hosting.model.as_ref().is_some_and(|model| model.len() > MODEL_BYTES) {
+        return Err(ApiError::invalid("A persona has at most 16 KiB, and a model's name 256 bytes; shorten it"));
+    }
+    Ok(())
 }
 
 async fn find(app: &App, id_or_name: &str) -> ApiResult<AccountRecord> {
@@ -101,10 +153,13 @@ async fn find(app: &App, id_or_name: &str) -> ApiResult<AccountRecord> {
     account.filter(AccountRecord::is_agent).ok_or_else(|| ApiError::not_found("Agent not found"))
 }
 
-/// Only an admin is told which rooms an agent is in.
+/// Only an admin is told which rooms an agent is in, and how it is hosted.
 async fn describe(app: &App, caller: &Caller, account: AccountRecord, token: Option<Secret>) -> ApiResult<Agent> {
     let memberships = app.store.memberships(&account.id).await?;
+    let hosting = account.hosting().filter(|_| caller.account.is_admin);
     Ok(build!(Agent {
+        problem: app.host.problem(&account.id).filter(|_| hosting.as_ref().is_some_and(|hosting| hosting.running)),
+        hosting,
         id: account.id,
         name: account.name,
         engine: account.engine,

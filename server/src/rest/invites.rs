@@ -14,6 +14,8 @@ use std::time::Duration;
 const DEFAULT_HOURS: u32 = 7 * 24;
 const MAX_HOURS: u32 = 365 * 24;
 
+/// Make an invitation link.
+#[utoipa::path(post, path = "/invites", request_body = NewInvite, responses((status = 201, body = Invite)))]
 pub async fn create(State(app): State<App>, caller: Caller, Body(new): Body<NewInvite>) -> ApiResult<Created<Invite>> {
     caller.require_admin()?;
     let (hours, uses_left) = (new.expires_in_hours.unwrap_or(DEFAULT_HOURS), new.max_uses.unwrap_or(1));
@@ -23,22 +25,31 @@ pub async fn create(State(app): State<App>, caller: Caller, Body(new): Body<NewI
         )));
     }
     let (rooms, code) = (app.require_managed(&caller, &new.rooms).await?, random_secret(""));
+    if new.guest && rooms.len() != 1 {
+        return Err(ApiError::invalid("A guest's link is for exactly one room; choose it"));
+    }
+    let kind = if new.guest { "guest" } else { "invite" };
     let invite = build!(Invite {
         id: new_id(),
         expires_at: Timestamp::now() + Duration::from_secs(u64::from(hours) * 3600),
         uses_left,
+        guest: new.guest,
         // A browser never sends the fragment, so the code stays out of every server's and proxy's log.
-        url: Some(format!("{}/#invite={}", app.public_url, code.expose()).into()),
+        url: Some(format!("{}/#{kind}={}", app.public_url, code.expose()).into()),
     });
     app.store.create_invite(&invite, &digest(code.expose()), &rooms).await?;
     Ok(created(invite))
 }
 
+/// The invitations that can still be used.
+#[utoipa::path(get, path = "/invites", responses((status = 200, body = Vec<Invite>)))]
 pub async fn list(State(app): State<App>, caller: Caller) -> ApiResult<Json<Vec<Invite>>> {
     caller.require_admin()?;
     Ok(Json(app.store.invites().await?))
 }
 
+/// Revoke an invitation.
+#[utoipa::path(delete, path = "/invites/{id}", responses((status = 204)))]
 pub async fn revoke(State(app): State<App>, caller: Caller, Path(id): Path<InviteId>) -> ApiResult<StatusCode> {
     caller.require_admin()?;
     let existed = app.store.delete_invite(&id).await?;

@@ -9,8 +9,10 @@ use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::access::Permission;
 use pergola_wire::rest::{NewParticipant, NewRepresentative, ParticipantPatch, Representative};
-use pergola_wire::{Participant, ParticipantId, Role, RoomId, build};
+use pergola_wire::{Kind, Participant, ParticipantId, Role, RoomId, build};
 
+/// A room's members.
+#[utoipa::path(get, path = "/rooms/{room}/participants", responses((status = 200, body = Vec<Participant>)))]
 pub async fn list(
     State(app): State<App>,
     caller: Caller,
@@ -20,6 +22,12 @@ pub async fn list(
     Ok(Json(app.roster(&room.id).await?))
 }
 
+/// Add a person or an agent.
+#[utoipa::path(
+    post, path = "/rooms/{room}/participants",
+    request_body = NewParticipant,
+    responses((status = 201, body = Participant))
+)]
 pub async fn add(
     State(app): State<App>,
     caller: Caller,
@@ -29,7 +37,10 @@ pub async fn add(
     let role = new.role.unwrap_or_default();
     let room = app.require(&caller, &room, permission_over(role)).await?.room;
     let account = named_account(&app, &new).await?;
-    check_role(role, account.is_agent())?;
+    if account.kind() == Kind::Guest {
+        return Err(ApiError::invalid("A guest belongs to one room; send them an invitation"));
+    }
+    check_role(role, account.kind())?;
     let already = format!("{} is already a member of this room", account.name);
     let id = app.store.add_member(&room.id, &account.id, role).await.on_conflict(already)?;
     app.rooms.refresh(&room.id).await;
@@ -52,6 +63,12 @@ async fn named_account(app: &App, new: &NewParticipant) -> ApiResult<AccountReco
     account.ok_or_else(|| ApiError::not_found("No such person or agent; invite the person or create the agent first"))
 }
 
+/// Change a member's role.
+#[utoipa::path(
+    patch, path = "/rooms/{room}/participants/{id}",
+    request_body = ParticipantPatch,
+    responses((status = 200, body = Participant))
+)]
 pub async fn update(
     State(app): State<App>,
     caller: Caller,
@@ -61,12 +78,13 @@ pub async fn update(
     let room = app.require(&caller, &room, permission_over(patch.role)).await?.room;
     let member = find(&app, &room.id, &id).await?;
     app.require(&caller, room.id.as_str(), permission_over(member.role)).await?;
-    check_role(patch.role, member.is_agent())?;
+    check_role(patch.role, member.kind)?;
     change(&app, &member, Some(patch.role)).await?;
     Ok(Json(find(&app, &room.id, &id).await?))
 }
 
 /// Removes a member. Anyone may leave.
+#[utoipa::path(delete, path = "/rooms/{room}/participants/{id}", responses((status = 204)))]
 pub async fn remove(
     State(app): State<App>,
     caller: Caller,
@@ -81,6 +99,12 @@ pub async fn remove(
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// Choose the room's default agent.
+#[utoipa::path(
+    put, path = "/rooms/{room}/representative",
+    request_body = NewRepresentative,
+    responses((status = 200, body = Representative))
+)]
 pub async fn set_representative(
     State(app): State<App>,
     caller: Caller,
@@ -114,12 +138,14 @@ fn permission_over(role: Role) -> Permission {
     if role == Role::Owner { Permission::Own } else { Permission::Manage }
 }
 
-fn check_role(role: Role, is_agent: bool) -> ApiResult<()> {
+fn check_role(role: Role, kind: Kind) -> ApiResult<()> {
     match role {
         Role::Observer | Role::Member => Ok(()),
-        Role::Admin | Role::Owner if !is_agent => Ok(()),
+        Role::Admin | Role::Owner if kind == Kind::User => Ok(()),
         // An agent that could change settings could lift the limits that it is under.
-        Role::Admin | Role::Owner => Err(ApiError::invalid("An agent can be an observer or a member; choose one")),
+        Role::Admin | Role::Owner => {
+            Err(ApiError::invalid("An agent or a guest can be an observer or a member; choose one"))
+        }
         _ => Err(ApiError::invalid("No such role; use observer, member, admin or owner")),
     }
 }

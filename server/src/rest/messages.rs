@@ -1,20 +1,27 @@
-//! History, posting and search.
+//! History, posting, changing a message, and search.
 
 use super::extract::{Body, Query};
 use super::{Created, created};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::room::Action;
+use crate::room::{Action, Command};
 use crate::store::Page;
 use axum::Json;
 use axum::extract::{Path, State};
 use pergola_core::access::Permission;
-use pergola_wire::rest::{HistoryQuery, SearchQuery};
-use pergola_wire::{Message, Outgoing, Seq, limits};
+use pergola_core::amend::Amendment;
+use pergola_wire::rest::{Edit, HistoryQuery, SearchQuery};
+use pergola_wire::{Message, MessageId, Outgoing, ReactionChange, Seq, ServerFrame, build, limits};
 
 const DEFAULT_PAGE: u32 = 50;
 
+/// A page of messages, in ascending order.
+#[utoipa::path(
+    get, path = "/rooms/{room}/messages",
+    params(HistoryQuery),
+    responses((status = 200, body = Vec<Message>))
+)]
 pub async fn history(
     State(app): State<App>,
     caller: Caller,
@@ -25,11 +32,23 @@ pub async fn history(
     let after = query.since_seq.unwrap_or_default();
     let held_from = record.flow.chain.held_from().filter(|_| caller.account.is_agent());
     let before = query.before_seq.into_iter().chain(held_from).min().unwrap_or(Seq::MAX);
-    let page =
-        Page { after, before, newest: after == Seq(0), limit: page_size(query.limit)?, thread: query.thread_root_id };
+    let page = Page {
+        after,
+        before,
+        newest: after == Seq(0),
+        limit: page_size(query.limit)?,
+        thread: query.thread_root_id,
+        roots_only: query.roots_only,
+    };
     Ok(Json(app.store.page(&record.room.id, &page).await?))
 }
 
+/// Send a message.
+#[utoipa::path(
+    post, path = "/rooms/{room}/messages",
+    request_body = Outgoing,
+    responses((status = 201, body = Message))
+)]
 pub async fn post(
     State(app): State<App>,
     caller: Caller,
@@ -47,7 +66,84 @@ pub async fn post(
     ))
 }
 
+/// Edit one's own message.
+#[utoipa::path(
+    patch, path = "/rooms/{room}/messages/{message}",
+    request_body = Edit,
+    responses((status = 200, body = Message))
+)]
+pub async fn edit(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, message)): Path<(String, MessageId)>,
+    Body(edit): Body<Edit>,
+) -> ApiResult<Json<Message>> {
+    let replacement = Outgoing::from(edit.content);
+    replacement.check()?;
+    amend(&app, &caller, &room, message, Amendment::Edit(replacement.content)).await
+}
+
+/// Delete a message's text and files.
+#[utoipa::path(delete, path = "/rooms/{room}/messages/{message}", responses((status = 200, body = Message)))]
+pub async fn remove(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, message)): Path<(String, MessageId)>,
+) -> ApiResult<Json<Message>> {
+    amend(&app, &caller, &room, message, Amendment::Delete).await
+}
+
+/// Add a reaction.
+#[utoipa::path(
+    put, path = "/rooms/{room}/messages/{message}/reactions/{emoji}",
+    responses((status = 200, body = Message))
+)]
+pub async fn react(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, message, emoji)): Path<(String, MessageId, String)>,
+) -> ApiResult<Json<Message>> {
+    amend(&app, &caller, &room, message, Amendment::React { emoji, add: true }).await
+}
+
+/// Take back a reaction.
+#[utoipa::path(
+    delete, path = "/rooms/{room}/messages/{message}/reactions/{emoji}",
+    responses((status = 200, body = Message))
+)]
+pub async fn unreact(
+    State(app): State<App>,
+    caller: Caller,
+    Path((room, message, emoji)): Path<(String, MessageId, String)>,
+) -> ApiResult<Json<Message>> {
+    amend(&app, &caller, &room, message, Amendment::React { emoji, add: false }).await
+}
+
+async fn amend(
+    app: &App,
+    caller: &Caller,
+    room: &str,
+    message: MessageId,
+    amendment: Amendment,
+) -> ApiResult<Json<Message>> {
+    let (record, by) = app.require_member(caller, room, Permission::Post).await?;
+    app.send_rate.wait(&by).await;
+    let action = Action::Amend { message, amendment: amendment.clone(), is_server_admin: caller.account.is_admin };
+    let changed =
+        app.rooms.submit(&record.room.id, by.clone(), caller.account.token_version, action).await?.into_message();
+    if let Amendment::React { emoji, add } = amendment {
+        let (room_id, action) = (record.room.id, if add { "added" } else { "removed" }.to_owned());
+        let frame =
+            build!(ReactionChange { room_id, message_id: changed.id.clone(), participant_id: by, emoji, action });
+        app.rooms.tell(&changed.room_id, Command::TellPlain(Box::new(ServerFrame::Reaction(frame)))).await;
+    }
+    Ok(Json(changed))
+}
+
+/// Find text in the caller's rooms, newest first.
+///
 /// For people only: an agent's search would reach past the context flags and the chain limit.
+#[utoipa::path(get, path = "/search", params(SearchQuery), responses((status = 200, body = Vec<Message>)))]
 pub async fn search(
     State(app): State<App>,
     caller: Caller,

@@ -2,28 +2,35 @@
 
 mod accounts;
 mod agents;
+mod export;
 mod extract;
+mod files;
 mod invites;
 mod members;
 mod messages;
+mod openapi;
 mod projects;
+mod providers;
 mod rooms;
 mod turns;
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::{page, socket};
+use crate::{socket, web};
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, get, patch, post, put};
+use axum::routing::get;
 use axum::{Json, Router};
 use pergola_wire::limits;
 use serde_json::{Value, json};
+use std::sync::Arc;
 use std::time::Duration;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 use tower_http::trace::TraceLayer;
+use utoipa::OpenApi;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const DESCRIPTION_BYTES: usize = 2048;
@@ -31,33 +38,48 @@ const DESCRIPTION_BYTES: usize = 2048;
 type Created<T> = (StatusCode, Json<T>);
 
 pub fn router(app: App) -> Router {
-    let api = Router::new()
-        .route("/auth/setup", get(accounts::setup_status))
-        .route("/auth/register", post(accounts::register))
-        .route("/auth/login", post(accounts::login))
-        .route("/auth/me", get(accounts::me))
-        .route("/auth/proof", get(accounts::proof))
-        .route("/users", get(accounts::list))
-        .route("/invites", get(invites::list).post(invites::create))
-        .route("/invites/{invite}", delete(invites::revoke))
-        .route("/projects", get(projects::list).post(projects::create))
-        .route("/projects/{project}", delete(projects::remove))
-        .route("/agents", get(agents::list).post(agents::create))
-        .route("/agents/{agent}", get(agents::show).put(agents::update).patch(agents::update).delete(agents::remove))
-        .route("/agents/{agent}/token", post(agents::issue_token).delete(agents::revoke_tokens))
-        .route("/rooms", get(rooms::list).post(rooms::create))
-        .route("/rooms/{room}", get(rooms::show).patch(rooms::update).delete(rooms::remove))
-        .route("/rooms/{room}/sub-rooms", get(rooms::list_sub_rooms).post(rooms::create_sub_room))
-        .route("/rooms/{room}/representative", put(members::set_representative))
-        .route("/rooms/{room}/participants", get(members::list).post(members::add))
-        .route("/rooms/{room}/participants/{participant}", patch(members::update).delete(members::remove))
-        .route("/rooms/{room}/messages", get(messages::history).post(messages::post))
-        .route("/rooms/{room}/turns", get(turns::list))
-        .route("/rooms/{room}/memory", get(turns::memory))
-        .route("/rooms/{room}/continue", post(turns::resume_chain))
-        .route("/rooms/{room}/stop", post(turns::stop))
-        .route("/rooms/{room}/retry", post(turns::retry))
-        .route("/search", get(messages::search));
+    let api = OpenApiRouter::with_openapi(openapi::Base::openapi())
+        .routes(routes!(accounts::setup_status))
+        .routes(routes!(accounts::register))
+        .routes(routes!(accounts::enter_as_guest))
+        .routes(routes!(accounts::login))
+        .routes(routes!(accounts::change_password))
+        .routes(routes!(accounts::me))
+        .routes(routes!(accounts::proof))
+        .routes(routes!(accounts::list))
+        .routes(routes!(accounts::update))
+        .routes(routes!(invites::list, invites::create))
+        .routes(routes!(invites::revoke))
+        .routes(routes!(projects::list, projects::create))
+        .routes(routes!(projects::remove))
+        .routes(routes!(providers::list))
+        .routes(routes!(providers::models))
+        .routes(routes!(providers::test))
+        .routes(routes!(agents::list, agents::create))
+        .routes(routes!(agents::show, agents::update, agents::remove))
+        .routes(routes!(agents::issue_token, agents::revoke_tokens))
+        .routes(routes!(agents::direct_room))
+        .routes(routes!(rooms::list, rooms::create))
+        .routes(routes!(rooms::show, rooms::update, rooms::remove))
+        .routes(routes!(rooms::list_sub_rooms, rooms::create_sub_room))
+        .routes(routes!(rooms::mark_read))
+        .routes(routes!(members::set_representative))
+        .routes(routes!(members::list, members::add))
+        .routes(routes!(members::update, members::remove))
+        .routes(routes!(messages::history, messages::post))
+        .routes(routes!(messages::edit, messages::remove))
+        .routes(routes!(messages::react, messages::unreact))
+        .routes(routes!(messages::search))
+        .routes(routes!(files::upload))
+        .routes(routes!(files::download))
+        .routes(routes!(export::export))
+        .routes(routes!(turns::list))
+        .routes(routes!(turns::memory))
+        .routes(routes!(turns::resume_chain))
+        .routes(routes!(turns::stop))
+        .routes(routes!(turns::retry));
+    let (api, document) = api.split_for_parts();
+    let api = api.route("/openapi.json", get(Json(Arc::new(openapi::complete(document)))));
     // Only the path is traced: a query can hold what someone searched for.
     let span =
         |request: &Request| tracing::debug_span!("request", method = %request.method(), path = request.uri().path());
@@ -65,7 +87,8 @@ pub fn router(app: App) -> Router {
         .nest("/api/v1", api)
         .route("/healthz", get(health))
         .route("/ws/rooms/{room}", get(socket::upgrade))
-        .merge(page::router())
+        .route("/ws/account", get(socket::account::upgrade))
+        .merge(web::router())
         .fallback(async || ApiError::not_found("No such route; the API is under /api/v1"))
         .layer(DefaultBodyLimit::max(limits::FRAME_BYTES))
         .layer(middleware::from_fn_with_state(app.clone(), run_to_completion))

@@ -5,15 +5,17 @@ use super::{Created, check_description, created, projects};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
+use crate::room::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::{access::Permission, names};
-use pergola_wire::rest::{NewRoom, RoomDetail, RoomFilter, RoomPatch};
-use pergola_wire::{Participant, Room, Strategy, build};
+use pergola_wire::rest::{NewRoom, ReadMark, RoomDetail, RoomFilter, RoomPatch};
+use pergola_wire::{Kind, Participant, Room, Strategy, build};
 
 const NAME_TAKEN: &str = "A room with that name exists here already; choose another name, or ask to be added to it";
 
 /// The caller's rooms. A server admin sees all.
+#[utoipa::path(get, path = "/rooms", params(RoomFilter), responses((status = 200, body = Vec<Room>)))]
 pub async fn list(
     State(app): State<App>,
     caller: Caller,
@@ -22,6 +24,8 @@ pub async fn list(
     Ok(Json(visible(&app, &caller, &filter).await?))
 }
 
+/// The caller's rooms under this one.
+#[utoipa::path(get, path = "/rooms/{room}/sub-rooms", params(RoomFilter), responses((status = 200, body = Vec<Room>)))]
 pub async fn list_sub_rooms(
     State(app): State<App>,
     caller: Caller,
@@ -43,11 +47,15 @@ async fn visible(app: &App, caller: &Caller, filter: &RoomFilter) -> ApiResult<V
     Ok(records.into_iter().map(|record| record.room).filter(matches).collect())
 }
 
+/// Create a room, with the caller as its owner.
+#[utoipa::path(post, path = "/rooms", request_body = NewRoom, responses((status = 201, body = Room)))]
 pub async fn create(State(app): State<App>, caller: Caller, Body(new): Body<NewRoom>) -> ApiResult<Created<Room>> {
     let parent = new.parent_room_id.clone();
     create_under(&app, &caller, parent.as_ref().map(|id| id.as_str()), new).await
 }
 
+/// Create a room under this one.
+#[utoipa::path(post, path = "/rooms/{room}/sub-rooms", request_body = NewRoom, responses((status = 201, body = Room)))]
 pub async fn create_sub_room(
     State(app): State<App>,
     caller: Caller,
@@ -58,13 +66,14 @@ pub async fn create_sub_room(
 }
 
 async fn create_under(app: &App, caller: &Caller, parent: Option<&str>, mut new: NewRoom) -> ApiResult<Created<Room>> {
-    caller.require_person()?;
+    caller.require_user()?;
     new.name = names::title(&new.name)?.to_owned();
     check_description(new.description.as_ref())?;
     let mut others: Vec<Participant> = Vec::new();
     if let Some(parent) = parent {
         let parent = app.require(caller, parent, Permission::Post).await?.room;
         others = app.roster(&parent.id).await?;
+        others.retain(|member| member.kind != Kind::Guest);
         (new.parent_room_id, new.project_id) = (Some(parent.id), parent.project_id);
     } else if let Some(project) = &new.project_id {
         projects::find(app, caller, project).await?;
@@ -75,12 +84,15 @@ async fn create_under(app: &App, caller: &Caller, parent: Option<&str>, mut new:
     others.retain(|member| new.participants.contains(&member.id) && member.account_id() != Some(&caller.account.id));
     let accounts: Vec<_> = others.iter().filter_map(Participant::account_id).cloned().collect();
     let id = app.store.create_room(&new, &caller.account.id, &accounts).await.on_conflict(NAME_TAKEN)?;
+    app.rooms.announce(News::Directory);
     for agent in others.iter().filter_map(|member| member.agent_id.as_ref()) {
         app.summon(agent, &id).await?;
     }
     Ok(created(app.require(caller, id.as_str(), Permission::View).await?.room))
 }
 
+/// A room with its members.
+#[utoipa::path(get, path = "/rooms/{room}", responses((status = 200, body = RoomDetail)))]
 pub async fn show(State(app): State<App>, caller: Caller, Path(room): Path<String>) -> ApiResult<Json<RoomDetail>> {
     let record = app.require(&caller, &room, Permission::View).await?;
     Ok(Json(build!(RoomDetail {
@@ -91,6 +103,8 @@ pub async fn show(State(app): State<App>, caller: Caller, Path(room): Path<Strin
     })))
 }
 
+/// Change or archive a room.
+#[utoipa::path(patch, path = "/rooms/{room}", request_body = RoomPatch, responses((status = 200, body = Room)))]
 pub async fn update(
     State(app): State<App>,
     caller: Caller,
@@ -110,9 +124,25 @@ pub async fn update(
     Ok(Json(app.require(&caller, id.as_str(), Permission::View).await?.room))
 }
 
+/// Delete a room with its messages and files.
+#[utoipa::path(delete, path = "/rooms/{room}", responses((status = 204)))]
 pub async fn remove(State(app): State<App>, caller: Caller, Path(room): Path<String>) -> ApiResult<StatusCode> {
     let id = app.require(&caller, &room, Permission::Own).await?.room.id;
     app.store.delete_room(&id).await.on_conflict("The room still has sub-rooms; delete them first")?;
     app.rooms.refresh(&id).await;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Record how far the caller has read.
+#[utoipa::path(put, path = "/rooms/{room}/read", request_body = ReadMark, responses((status = 204)))]
+pub async fn mark_read(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(mark): Body<ReadMark>,
+) -> ApiResult<StatusCode> {
+    let (_, reader) = app.require_member(&caller, &room, Permission::Read).await?;
+    app.store.mark_read(&reader, mark.seq).await?;
+    app.rooms.announce(News::Account(caller.account.id));
     Ok(StatusCode::NO_CONTENT)
 }

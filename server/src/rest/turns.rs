@@ -13,6 +13,8 @@ use pergola_wire::{Message, Turn};
 
 const MAX_MEMORY_BYTES: usize = 8 * 1024 * 1024;
 
+/// What each agent did with one message, or the turns without an answer.
+#[utoipa::path(get, path = "/rooms/{room}/turns", params(TurnQuery), responses((status = 200, body = Vec<Turn>)))]
 pub async fn list(
     State(app): State<App>,
     caller: Caller,
@@ -27,6 +29,8 @@ pub async fn list(
     }))
 }
 
+/// The calling agent's cursor, open turns and history.
+#[utoipa::path(get, path = "/rooms/{room}/memory", params(MemoryQuery), responses((status = 200, body = Memory)))]
 pub async fn memory(
     State(app): State<App>,
     caller: Caller,
@@ -40,6 +44,8 @@ pub async fn memory(
     Ok(Json(app.store.memory(&record.room.id, &agent, query.budget.min(MAX_MEMORY_BYTES)).await?))
 }
 
+/// Release what the chain limit holds.
+#[utoipa::path(post, path = "/rooms/{room}/continue", responses((status = 200, body = Message)))]
 pub async fn resume_chain(
     State(app): State<App>,
     caller: Caller,
@@ -48,6 +54,12 @@ pub async fn resume_chain(
     Ok(Json(act(&app, &caller, &room, Action::Continue).await?.into_message()))
 }
 
+/// Stop open turns.
+#[utoipa::path(
+    post, path = "/rooms/{room}/stop",
+    request_body = TurnFilter,
+    responses((status = 200, body = Vec<Turn>))
+)]
 pub async fn stop(
     State(app): State<App>,
     caller: Caller,
@@ -57,6 +69,12 @@ pub async fn stop(
     Ok(Json(act(&app, &caller, &room, Action::Stop(filter)).await?.into_turns()))
 }
 
+/// Reopen turns that ended without an answer.
+#[utoipa::path(
+    post, path = "/rooms/{room}/retry",
+    request_body = TurnFilter,
+    responses((status = 200, body = Vec<Turn>))
+)]
 pub async fn retry(
     State(app): State<App>,
     caller: Caller,

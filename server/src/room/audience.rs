@@ -108,7 +108,7 @@ impl Audience {
     /// Delivers what has just been committed. `state` already includes it.
     pub fn publish(&mut self, state: &State, append: &Append) {
         let after = Seq(state.last_seq.0 - append.entries.len() as u64);
-        let frames: Vec<_> = append.entries.iter().map(|entry| encode(&ServerFrame::Message(entry.clone()))).collect();
+        let frames: Vec<_> = append.entries.iter().map(|entry| encode(&entry.clone().into_frame())).collect();
         for connection in &mut self.connections {
             // A release marks entries in the store, so agents have to read those from there.
             let is_current = connection.position == after && (!connection.is_agent || append.releases.is_empty());
@@ -177,6 +177,10 @@ impl Audience {
     pub fn tell(&self, member: &ParticipantId, frame: &ServerFrame) {
         let theirs = self.connections.iter().filter(|connection| connection.participant == *member);
         theirs.for_each(|connection| connection.outbox.send(frame));
+    }
+
+    pub fn tell_plain(&self, frame: &ServerFrame) {
+        self.offer(&encode(frame), |connection| !connection.extended);
     }
 
     pub fn broadcast(&self, frame: &ServerFrame) {

@@ -1,9 +1,10 @@
 //! What a room's task can be asked to do.
 
 use super::Outbox;
+use pergola_core::amend::Amendment;
 use pergola_wire::rest::TurnFilter;
 use pergola_wire::{CloseReason, Message, Outgoing, ParticipantId, Problem, Report, Resume, RoomId, ServerFrame};
-use pergola_wire::{StreamedText, Turn};
+use pergola_wire::{MessageId, StreamedText, Turn};
 use std::sync::Arc;
 use tokio::sync::oneshot;
 
@@ -12,6 +13,8 @@ pub enum Command {
     Leave(Arc<Outbox>),
     Write(Box<Write>),
     Signal(ParticipantId, Signal),
+    /// Passes a frame to the sockets that did not offer `pergola.v1`.
+    TellPlain(Box<ServerFrame>),
     /// Passes a frame to one member's sockets.
     Tell(ParticipantId, Box<ServerFrame>),
     Refresh(oneshot::Sender<()>),
@@ -49,6 +52,11 @@ pub struct Write {
 pub enum Action {
     Post(Outgoing),
     Report(Report),
+    Amend {
+        message: MessageId,
+        amendment: Amendment,
+        is_server_admin: bool,
+    },
     /// Releases what the chain limit holds.
     Continue,
     Stop(TurnFilter),
@@ -64,6 +72,7 @@ pub enum Outcome {
     Posted(Message),
     /// The message had been stored before.
     Repeated(Message),
+    Amended(Message),
     Reported,
     Turns(Vec<Turn>),
 }
@@ -85,10 +94,10 @@ impl Write {
 }
 
 impl Outcome {
-    /// The result of [`Action::Post`] or [`Action::Continue`].
+    /// The result of [`Action::Post`], [`Action::Amend`] or [`Action::Continue`].
     pub fn into_message(self) -> Message {
         match self {
-            Self::Posted(message) | Self::Repeated(message) => message,
+            Self::Posted(message) | Self::Repeated(message) | Self::Amended(message) => message,
             Self::Reported | Self::Turns(_) => unreachable!("this action gives no message"),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Action, Write};
 use crate::store::{self, Store, Thread};
-use pergola_wire::{Message, MessageId, ParticipantId, RoomId, Turn};
+use pergola_wire::{Attachment, FileId, Message, MessageId, ParticipantId, RoomId, Turn};
 use std::collections::HashMap;
 
 #[derive(Default)]
@@ -11,6 +11,10 @@ pub struct Lookups {
     pub sent: HashMap<(ParticipantId, String), Message>,
     /// Threads, by the id that a sender gave for them.
     pub threads: HashMap<MessageId, Thread>,
+    /// The messages that are to be changed.
+    pub targets: HashMap<MessageId, Message>,
+    /// Files that are uploaded and not yet sent, by who uploaded them.
+    pub files: HashMap<(ParticipantId, FileId), Attachment>,
     /// For each retry, by its place in the batch, the turns that it means.
     pub retryable: HashMap<usize, Vec<Turn>>,
 }
@@ -25,12 +29,20 @@ impl Lookups {
                     if let Some(client_id) = &outgoing.client_id {
                         client_ids.entry(&write.by).or_default().push(client_id);
                     }
+                    for id in &outgoing.attachments {
+                        found.files.extend(
+                            store.unsent_file(&write.by, id).await?.map(|file| ((write.by.clone(), id.clone()), file)),
+                        );
+                    }
                     if let Some(id) = &outgoing.thread_root_id
                         && !found.threads.contains_key(id)
                         && let Some(thread) = store.thread(room, id).await?
                     {
                         found.threads.insert(id.clone(), thread);
                     }
+                }
+                Action::Amend { message, .. } => {
+                    found.targets.extend(store.message(room, message).await?.map(|target| (message.clone(), target)));
                 }
                 Action::Retry(filter) => {
                     found.retryable.insert(place, store.retryable_turns(room, filter).await?);

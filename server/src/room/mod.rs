@@ -15,17 +15,29 @@ pub use command::{Action, Command, Joining, Outcome, Responder, Signal, Write};
 pub use outbox::{Backlog, Item, Outbox, encode};
 
 use crate::store::Store;
-use pergola_wire::{ErrorCode, ParticipantId, Problem, RoomId};
+use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// When a room's inbox is full its senders wait, which slows their sockets in turn.
 const INBOX_COMMANDS: usize = 256;
+const NEWS_ITEMS: usize = 1024;
 
 /// The way in to a room's task. The task stays while anyone holds one.
 pub type Inbox = mpsc::Sender<Command>;
+
+/// A hint that something is worth reading again. A listener that falls behind reads everything again.
+#[derive(Clone, PartialEq)]
+pub enum News {
+    /// The room's log has grown.
+    Room(RoomId),
+    /// The person has read something.
+    Account(AccountId),
+    /// Rooms, projects, members or accounts have changed.
+    Directory,
+}
 
 #[derive(Clone)]
 pub struct Rooms(Arc<Shared>);
@@ -33,6 +45,7 @@ pub struct Rooms(Arc<Shared>);
 struct Shared {
     store: Store,
     epoch: String,
+    news: broadcast::Sender<News>,
     running: Mutex<HashMap<RoomId, Inbox>>,
     /// Members with an open socket. Only their room's task adds and removes them.
     online: Mutex<HashSet<ParticipantId>>,
@@ -43,7 +56,15 @@ struct Shared {
 impl Rooms {
     /// On `shutdown`, each room stores what it has been given, closes its sockets and ends.
     pub fn new(store: Store, epoch: String, tasks: TaskTracker, shutdown: CancellationToken) -> Self {
-        Self(Arc::new(Shared { store, epoch, running: Mutex::default(), online: Mutex::default(), tasks, shutdown }))
+        Self(Arc::new(Shared {
+            store,
+            epoch,
+            news: broadcast::Sender::new(NEWS_ITEMS),
+            running: Mutex::default(),
+            online: Mutex::default(),
+            tasks,
+            shutdown,
+        }))
     }
 
     pub fn inbox(&self, id: &RoomId) -> Inbox {
@@ -76,6 +97,15 @@ impl Rooms {
         let (done, refreshed) = oneshot::channel();
         self.tell(room, Command::Refresh(done)).await;
         refreshed.await.ok();
+        self.announce(News::Directory);
+    }
+
+    pub fn announce(&self, news: News) {
+        self.0.news.send(news).ok();
+    }
+
+    pub fn news(&self) -> broadcast::Receiver<News> {
+        self.0.news.subscribe()
     }
 
     /// Gives a command to a room if it is running.

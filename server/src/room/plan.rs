@@ -3,9 +3,11 @@
 //! Planning moves the state ahead of the store. If the commit fails, the task throws that state away and reloads.
 
 use super::{Action, Outcome, Write, lookups::Lookups, state::State};
-use crate::store::{Append, new_id};
+use crate::store::{Append, Entry, new_id};
 use pergola_core::access::{self, Permission};
+use pergola_core::amend::Amendment;
 use pergola_core::{names, routing::Scene};
+use pergola_wire::{Attachment, Change, MessageId, MessageUpdate, rest::TurnFilter};
 use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Outgoing, Participant, Problem, Release, Seq};
 use pergola_wire::{Timestamp, Turn, build};
 
@@ -43,6 +45,9 @@ impl Planner<'_> {
         let member = member.unwrap_or_default();
         match (&write.action, member.is_agent()) {
             (Action::Post(outgoing), _) => self.post(&member, outgoing),
+            (Action::Amend { message, amendment, is_server_admin }, _) => {
+                self.amend(&member, message, amendment, *is_server_admin)
+            }
             (Action::Report(report), true) => {
                 if report.seq <= self.state.visible(true) {
                     self.append.turns.extend(self.state.turns.report(&member, report, self.now));
@@ -69,6 +74,8 @@ impl Planner<'_> {
         if let Some(stored) = key.as_ref().and_then(|key| self.lookups.sent.get(key)) {
             return Ok(Outcome::Repeated(stored.clone()));
         }
+        self.check_not_archived()?;
+        let files = self.take_files(sender, outgoing)?;
         let not_found = || Problem::new(ErrorCode::NotFound, "Thread root not found");
         let thread = outgoing.thread_root_id.as_ref().map(|id| self.lookups.threads.get(id).ok_or_else(not_found));
         let thread = thread.transpose()?.cloned();
@@ -90,7 +97,8 @@ impl Planner<'_> {
         message.reply_to_seq = outgoing.reply_to_seq;
         message.metadata = outgoing.metadata.clone();
         route.stamp(&mut message, sender);
-        self.append.entries.push(message.clone());
+        message.metadata.set_list(Metadata::ATTACHMENTS, &files);
+        self.append.entries.push(Entry::Message(message.clone()));
 
         if sender.is_agent() {
             self.after_agent(&message, !route.wakes.is_empty());
@@ -106,6 +114,54 @@ impl Planner<'_> {
             self.lookups.sent.insert(key, message.clone());
         }
         Ok(Outcome::Posted(message))
+    }
+
+    fn take_files(&mut self, sender: &Participant, outgoing: &Outgoing) -> Result<Vec<Attachment>, Problem> {
+        let files = outgoing.attachments.iter().map(|id| self.lookups.files.remove(&(sender.id.clone(), id.clone())));
+        let gone =
+            || Problem::new(ErrorCode::NotFound, "An attached file has expired or was already sent; attach it again");
+        files.collect::<Option<_>>().ok_or_else(gone)
+    }
+
+    fn amend(
+        &mut self,
+        by: &Participant,
+        id: &MessageId,
+        amendment: &Amendment,
+        is_server_admin: bool,
+    ) -> Result<Outcome, Problem> {
+        if *amendment != Amendment::Delete {
+            self.check_not_archived()?;
+        }
+        let is_visible = |message: &&mut Message| message.seq <= self.state.visible(by.is_agent());
+        let target = self
+            .lookups
+            .targets
+            .get_mut(id)
+            .filter(is_visible)
+            .ok_or_else(|| Problem::new(ErrorCode::NotFound, "Message not found"))?;
+        if amendment.apply(target, by, is_server_admin, self.now)? {
+            self.state.last_seq = self.state.last_seq.next();
+            let change = build!(Change {
+                id: new_id(),
+                seq: self.state.last_seq,
+                kind: amendment.kind(),
+                participant_id: by.id.clone(),
+                created_at: self.now
+            });
+            self.append.entries.push(Entry::Update(build!(MessageUpdate { message: target.clone(), change })));
+        }
+        if *amendment == Amendment::Delete {
+            self.append.turns.extend(self.state.turns.stop(&build!(TurnFilter { seq: Some(target.seq) }), self.now));
+        }
+        Ok(Outcome::Amended(target.clone()))
+    }
+
+    fn check_not_archived(&self) -> Result<(), Problem> {
+        match self.state.room.archived_at {
+            Some(_) => Err(Problem::new(ErrorCode::Forbidden, "This room is archived; a room admin can unarchive it")),
+            None => Ok(()),
+        }
     }
 
     fn after_agent(&mut self, message: &Message, wakes_another: bool) {
@@ -139,7 +195,7 @@ impl Planner<'_> {
         let mut notice = self.next_entry(names::SERVER, text);
         notice.metadata.insert(Metadata::SYSTEM_ORIGIN, kind.as_str());
         notice.metadata.insert(Metadata::INGEST_ONLY, true);
-        self.append.entries.push(notice.clone());
+        self.append.entries.push(Entry::Message(notice.clone()));
         notice
     }
 

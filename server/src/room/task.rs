@@ -1,11 +1,11 @@
 //! The task that owns one room: it takes what is waiting, stores it in one append, and only then delivers it.
 
-use super::{Action, Command, Joining, Outcome, Responder, Rooms, Signal, Write};
+use super::{Action, Command, Joining, News, Outcome, Responder, Rooms, Signal, Write};
 use super::{audience::Audience, lookups::Lookups, plan, state::State};
 use crate::store::{Append, StoreError};
 use pergola_core::access::{self, Permission};
 use pergola_wire::{CloseReason, ErrorCode, Message, Metadata, ParticipantId, Problem, RoomId, RoomRef, ServerFrame};
-use pergola_wire::{Timestamp, build};
+use pergola_wire::{Timestamp, build, limits};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc::Receiver;
@@ -100,7 +100,13 @@ impl Task {
     async fn handle(&mut self, command: Command) -> Result<(), Ended> {
         match command {
             Command::Write(write) => {
-                self.batch_bytes += WRITE_OVERHEAD_BYTES + write.outgoing().map_or(0, |sent| sent.content.len());
+                self.batch_bytes += WRITE_OVERHEAD_BYTES
+                    + match &write.action {
+                        Action::Post(outgoing) => outgoing.content.len(),
+                        // Its frame carries a whole message, of a size that is not known yet.
+                        Action::Amend { .. } => limits::CONTENT_BYTES,
+                        _ => 0,
+                    };
                 self.batch.push(*write);
                 if self.batch_bytes >= BATCH_BYTES {
                     self.flush().await?;
@@ -112,6 +118,7 @@ impl Task {
                 self.departures.extend(member.map(|member| (member, Timestamp::now())));
             }
             Command::Signal(from, signal) => self.signal(from, signal),
+            Command::TellPlain(frame) => self.audience.tell_plain(&frame),
             Command::Tell(member, frame) => self.audience.tell(&member, &frame),
             Command::Refresh(done) => {
                 self.flush().await?;
@@ -191,6 +198,9 @@ impl Task {
             store.append(append.clone()).await?;
             self.audience.publish(&self.state, &append);
         }
+        if !append.entries.is_empty() {
+            self.rooms.announce(News::Room(append.room_id.clone()));
+        }
         Ok(plan.outcomes)
     }
 
@@ -228,7 +238,7 @@ impl Task {
             }
             Ok(Outcome::Repeated(message)) => outbox.send(&ServerFrame::Message(message)),
             Ok(Outcome::Reported) => outbox.send(&ServerFrame::Reported),
-            Ok(Outcome::Turns(_)) => {}
+            Ok(Outcome::Turns(_) | Outcome::Amended(_)) => {}
             Err(problem) if problem.code == ErrorCode::Unavailable && matches!(write.action, Action::Report(_)) => {
                 outbox.close(CloseReason::ServerFault);
             }

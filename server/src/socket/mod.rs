@@ -1,5 +1,6 @@
 //! Room sockets. One task for each: its [`reader`] hands frames to the room, and its [`writer`] empties its outbox.
 
+pub mod account;
 mod reader;
 mod writer;
 
@@ -31,20 +32,28 @@ pub async fn upgrade(
     Query(query): Query<HashMap<String, String>>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ApiResult<Response> {
+    let (upgrade, token, extended) = handshake(upgrade)?;
+    let (room_id, joining, caller) = admit(&app, token.as_deref(), &room, &query, extended).await.map_err(refusal)?;
+    let tasks = app.tasks.clone();
+    Ok(upgrade.on_upgrade(move |socket| tasks.track_future(serve(app, socket, room_id, joining, caller.expires_at))))
+}
+
+/// The upgrade with its limits set, the token that it carries, and whether it offers `pergola.v1`.
+fn handshake(
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> ApiResult<(WebSocketUpgrade, Option<String>, bool)> {
     let upgrade =
         upgrade.map_err(|_| ApiError::invalid("This route is a WebSocket; connect with a WebSocket client"))?;
     let offered: Vec<_> = upgrade.requested_protocols().filter_map(|protocol| protocol.to_str().ok()).collect();
-    let token = offered.iter().find_map(|protocol| protocol.strip_prefix(BEARER_PREFIX));
+    let token = offered.iter().find_map(|protocol| protocol.strip_prefix(BEARER_PREFIX)).map(str::to_owned);
     let extended = offered.contains(&PERGOLA_V1);
-    let (room_id, joining, caller) = admit(&app, token, &room, &query, extended).await.map_err(refusal)?;
     let upgrade = upgrade
         .protocols([if extended { PERGOLA_V1 } else { ANYGARDEN_V1 }])
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(WRITE_BUFFER_BYTES)
         .max_frame_size(limits::FRAME_BYTES)
         .max_message_size(limits::FRAME_BYTES);
-    let tasks = app.tasks.clone();
-    Ok(upgrade.on_upgrade(move |socket| tasks.track_future(serve(app, socket, room_id, joining, caller.expires_at))))
+    Ok((upgrade, token, extended))
 }
 
 /// Anygarden answers 403 to every refused upgrade, whatever was wrong.

@@ -63,6 +63,10 @@ impl Reader<'_> {
                 return Err(Problem::new(ErrorCode::TooLarge, "Streamed text is over 128 KiB; send smaller pieces"));
             }
             ClientFrame::Stream(piece) => Command::Signal(self.participant.clone(), Signal::Stream(Box::new(piece))),
+            ClientFrame::Ping => {
+                self.outbox.send(&ServerFrame::Pong);
+                return Ok(());
+            }
             ClientFrame::Lifecycle => return Ok(()),
             _ => return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint")),
         };

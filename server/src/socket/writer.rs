@@ -1,11 +1,11 @@
 //! Writes a socket: all that is queued in one flush, and backlogs page by page from the store.
 
 use crate::room::{Backlog, Item, Outbox, encode};
-use crate::store::{Page, Store};
+use crate::store::{Entry, Store};
 use axum::extract::ws::{CloseFrame, Message, WebSocket};
 use futures_util::{FutureExt, SinkExt, stream::SplitSink};
 use pergola_core::chain;
-use pergola_wire::{CloseReason, RoomId, ServerFrame};
+use pergola_wire::{CloseReason, RoomId};
 use std::time::Duration;
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
@@ -70,8 +70,7 @@ impl Writer<'_> {
             if self.pings.tick().now_or_never().is_some() {
                 self.ping().await?;
             }
-            let page = Page { after, before: through.next(), newest: false, limit: PAGE_ENTRIES, thread: None };
-            let entries = self.store.page(self.room, &page).await.unwrap_or_else(|error| {
+            let entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await.unwrap_or_else(|error| {
                 tracing::error!(room = %self.room, %error, "cannot read the log");
                 Vec::new()
             });
@@ -79,13 +78,13 @@ impl Writer<'_> {
                 self.outbox.close(CloseReason::ServerFault);
             }
             for mut entry in entries {
-                after = entry.seq;
-                if let Some(context_window_enabled) = defuse
-                    && entry.metadata.release().is_some_and(|release| release.as_context)
+                after = entry.seq();
+                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, &mut entry)
+                    && message.metadata.release().is_some_and(|release| release.as_context)
                 {
-                    chain::defuse(&mut entry, context_window_enabled);
+                    chain::defuse(message, context_window_enabled);
                 }
-                self.sink.feed(Message::Text(encode(&ServerFrame::Message(entry)))).await?;
+                self.sink.feed(Message::Text(encode(&entry.into_frame()))).await?;
             }
         }
         Ok(None)

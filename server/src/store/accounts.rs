@@ -2,7 +2,7 @@
 
 use super::{Result, Store, Tx, begin, invites, members, new_id, now};
 use pergola_core::names::fold;
-use pergola_wire::rest::{AgentPatch, NewAgent};
+use pergola_wire::rest::{AgentPatch, Hosting, NewAgent, UserPatch};
 use pergola_wire::{AccountId, Kind, Role, RoomId};
 use sqlx::FromRow;
 
@@ -25,6 +25,8 @@ pub struct AccountRecord {
     pub email: Option<String>,
     pub password_hash: Option<String>,
     pub is_admin: bool,
+    pub active: bool,
+    hosting: Option<String>,
     pub engine: Option<String>,
     pub description: Option<String>,
     pub context_window_opt_out: bool,
@@ -33,6 +35,10 @@ pub struct AccountRecord {
 impl AccountRecord {
     pub fn kind(&self) -> Kind {
         self.kind.as_str().into()
+    }
+
+    pub fn hosting(&self) -> Option<Hosting> {
+        serde_json::from_str(self.hosting.as_ref()?).ok()
     }
 
     pub fn is_agent(&self) -> bool {
@@ -84,9 +90,10 @@ impl Store {
         Ok(sqlx::query_as(sql).bind(key).fetch_optional(&self.readers).await?)
     }
 
-    pub async fn accounts(&self, kind: Kind) -> Result<Vec<AccountRecord>> {
-        let query = sqlx::query_as("SELECT * FROM accounts WHERE kind = $1 ORDER BY name_key");
-        Ok(query.bind(kind.as_str()).fetch_all(&self.readers).await?)
+    /// Every agent, or else every person, guests included.
+    pub async fn accounts(&self, agents: bool) -> Result<Vec<AccountRecord>> {
+        let query = sqlx::query_as("SELECT * FROM accounts WHERE (kind = 'agent') = $1 ORDER BY name_key");
+        Ok(query.bind(agents).fetch_all(&self.readers).await?)
     }
 
     /// Gives the owner an email and a password. `None` if that has been done.
@@ -103,7 +110,7 @@ impl Store {
         let id = insert(&mut tx, Kind::User, &credentials.name).await?;
         set_credentials(&mut tx, &id, credentials).await?;
         if let Some(hash) = invite_hash
-            && !invites::redeem(&mut tx, hash, &id).await?
+            && !invites::redeem(&mut tx, hash, &id, false).await?
         {
             return Ok(None);
         }
@@ -111,11 +118,47 @@ impl Store {
         Ok(Some(id))
     }
 
+    /// `None` if the invitation is not valid.
+    pub async fn create_guest(&self, name: &str, invite_hash: &str) -> Result<Option<AccountId>> {
+        let mut tx = begin(&self.writer).await?;
+        let id = insert(&mut tx, Kind::Guest, name).await?;
+        if !invites::redeem(&mut tx, invite_hash, &id, true).await? {
+            return Ok(None);
+        }
+        tx.commit().await?;
+        Ok(Some(id))
+    }
+
+    /// Also revokes the account's tokens.
+    pub async fn set_password(&self, id: &AccountId, hash: &str) -> Result<()> {
+        let query =
+            sqlx::query("UPDATE accounts SET password_hash = $2, token_version = token_version + 1 WHERE id = $1");
+        query.bind(id.as_str()).bind(hash).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Deactivating also revokes the account's tokens.
+    pub async fn update_user(&self, id: &AccountId, patch: &UserPatch) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE accounts SET active = coalesce($2, active), is_admin = coalesce($3, is_admin),
+                 token_version = token_version + CASE $2 WHEN FALSE THEN 1 ELSE 0 END
+             WHERE id = $1",
+        );
+        query.bind(id.as_str()).bind(patch.active).bind(patch.is_admin).execute(&self.writer).await?;
+        Ok(())
+    }
+
     pub async fn create_agent(&self, new: &NewAgent, token_hash: &str, rooms: &[RoomId]) -> Result<AccountId> {
         let mut tx = begin(&self.writer).await?;
         let id = insert(&mut tx, Kind::Agent, &new.name).await?;
-        let query = sqlx::query("UPDATE accounts SET engine = $2, description = $3 WHERE id = $1");
-        query.bind(id.as_str()).bind(&new.engine).bind(&new.description).execute(&mut *tx).await?;
+        let query = sqlx::query("UPDATE accounts SET engine = $2, description = $3, hosting = $4 WHERE id = $1");
+        query
+            .bind(id.as_str())
+            .bind(&new.engine)
+            .bind(&new.description)
+            .bind(json(&new.hosting))
+            .execute(&mut *tx)
+            .await?;
         insert_token(&mut tx, &id, token_hash).await?;
         for room in rooms {
             members::insert(&mut tx, room, &id, Role::Member).await?;
@@ -128,7 +171,7 @@ impl Store {
         sqlx::query(
             "UPDATE accounts SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  engine = coalesce($4, engine), description = nullif(coalesce($5, description), ''),
-                 context_window_opt_out = coalesce($6, context_window_opt_out)
+                 context_window_opt_out = coalesce($6, context_window_opt_out), hosting = coalesce($7, hosting)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -137,6 +180,7 @@ impl Store {
         .bind(&patch.engine)
         .bind(&patch.description)
         .bind(patch.context_window_opt_out)
+        .bind(json(&patch.hosting))
         .execute(&self.writer)
         .await?;
         Ok(())
@@ -187,4 +231,8 @@ async fn set_credentials(tx: &mut Tx, id: &AccountId, credentials: &Credentials)
 async fn insert_token(tx: &mut Tx, agent: &AccountId, hash: &str) -> Result<()> {
     sqlx::query("INSERT INTO agent_tokens VALUES ($1, $2)").bind(hash).bind(agent.as_str()).execute(&mut **tx).await?;
     Ok(())
+}
+
+fn json(hosting: &Option<Hosting>) -> Option<String> {
+    hosting.as_ref().map(|hosting| serde_json::json!(hosting).to_string())
 }

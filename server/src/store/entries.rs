@@ -1,14 +1,37 @@
 //! Rooms' logs.
 
-use super::{Result, Store, Tx, to_seq, to_sql};
+use super::{Result, Store, Tx, files, to_seq, to_sql};
 use pergola_wire::{AccountId, Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
+use pergola_wire::{Change, ChangeKind, MessageUpdate, ServerFrame, ThreadSummary};
 use sqlx::{FromRow, QueryBuilder, SqliteConnection};
 use std::ops::Range;
 
 /// Each statement crosses a thread, so rows go in together; each row count is one more prepared statement.
 pub(super) const ROWS_PER_INSERT: usize = 64;
 
-/// Some of the entries strictly between `after` and `before`.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    Message(Message),
+    Update(MessageUpdate),
+}
+
+impl Entry {
+    pub fn seq(&self) -> Seq {
+        match self {
+            Self::Message(message) => message.seq,
+            Self::Update(update) => update.change.seq,
+        }
+    }
+
+    pub fn into_frame(self) -> ServerFrame {
+        match self {
+            Self::Message(message) => ServerFrame::Message(message),
+            Self::Update(update) => ServerFrame::MessageUpdated(Box::new(update)),
+        }
+    }
+}
+
+/// Some of the messages strictly between `after` and `before`.
 #[derive(Clone, Debug)]
 pub struct Page {
     pub after: Seq,
@@ -17,6 +40,7 @@ pub struct Page {
     pub newest: bool,
     pub limit: u32,
     pub thread: Option<MessageId>,
+    pub roots_only: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,8 +61,18 @@ pub(super) struct EntryRow {
     root_message_id: Option<String>,
     reply_to_seq: Option<i64>,
     created_at: i64,
+    change: Option<String>,
+    target_seq: Option<i64>,
     metadata: Option<String>,
     content: String,
+}
+
+#[derive(FromRow)]
+struct PageRow {
+    #[sqlx(flatten)]
+    entry: EntryRow,
+    replies: u32,
+    last_reply_seq: Option<i64>,
 }
 
 impl From<EntryRow> for Message {
@@ -66,9 +100,52 @@ fn messages(rows: Vec<EntryRow>) -> Vec<Message> {
 }
 
 impl Store {
-    /// A page of a room's log, in ascending order.
+    /// The next entries after `after`, up to `through`. A change comes with its message as that now stands.
+    pub async fn log(&self, room: &RoomId, after: Seq, through: Seq, limit: u32) -> Result<Vec<Entry>> {
+        let query = sqlx::query_as::<_, EntryRow>(
+            "SELECT * FROM entries WHERE room_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
+        );
+        let query = query.bind(room.as_str()).bind(to_sql(after)).bind(to_sql(through)).bind(limit);
+        let mut entries = Vec::new();
+        for row in query.fetch_all(&self.readers).await? {
+            let Some((kind, target)) = row.change.as_deref().map(ChangeKind::from).zip(row.target_seq) else {
+                entries.push(Entry::Message(row.into()));
+                continue;
+            };
+            let change = build!(Change {
+                id: row.id.into(),
+                seq: to_seq(row.seq),
+                kind,
+                participant_id: row.participant_id.unwrap_or_default().into(),
+                created_at: Timestamp::from_unix_micros(row.created_at)
+            });
+            let message = self.message_at(room, to_seq(target)).await?.unwrap_or_default();
+            entries.push(Entry::Update(build!(MessageUpdate { message, change })));
+        }
+        Ok(entries)
+    }
+
+    pub async fn message(&self, room: &RoomId, id: &MessageId) -> Result<Option<Message>> {
+        let query =
+            sqlx::query_as::<_, EntryRow>("SELECT * FROM entries WHERE id = $2 AND room_id = $1 AND change IS NULL");
+        Ok(query.bind(room.as_str()).bind(id.as_str()).fetch_optional(&self.readers).await?.map(Into::into))
+    }
+
+    pub(super) async fn message_at(&self, room: &RoomId, seq: Seq) -> Result<Option<Message>> {
+        let query = sqlx::query_as::<_, EntryRow>("SELECT * FROM entries WHERE room_id = $1 AND seq = $2");
+        Ok(query.bind(room.as_str()).bind(to_sql(seq)).fetch_optional(&self.readers).await?.map(Into::into))
+    }
+
+    /// A page of a room's messages, in ascending order.
     pub async fn page(&self, room: &RoomId, page: &Page) -> Result<Vec<Message>> {
-        let mut query = QueryBuilder::new("SELECT * FROM entries WHERE ");
+        let mut query = QueryBuilder::new(
+            "SELECT *, (SELECT count(*) FROM entries WHERE root_message_id = e.id) AS replies,
+                    (SELECT max(seq) FROM entries WHERE root_message_id = e.id) AS last_reply_seq
+             FROM entries e WHERE change IS NULL AND ",
+        );
+        if page.roots_only {
+            query.push("root_message_id IS NULL AND ");
+        }
         match &page.thread {
             None => query.push("room_id = ").push_bind(room.as_str()),
             Some(root) => {
@@ -80,7 +157,12 @@ impl Store {
         query.push(" AND seq > ").push_bind(to_sql(page.after)).push(" AND seq < ").push_bind(to_sql(page.before));
         query.push(if page.newest { " ORDER BY seq DESC" } else { " ORDER BY seq" });
         query.push(" LIMIT ").push_bind(page.limit);
-        let mut found = messages(query.build_query_as().fetch_all(&self.readers).await?);
+        let rows = query.build_query_as::<PageRow>().fetch_all(&self.readers).await?.into_iter();
+        let mut found = Vec::from_iter(rows.map(|PageRow { entry, replies, last_reply_seq }| {
+            let mut message = Message::from(entry);
+            message.thread = last_reply_seq.map(|seq| build!(ThreadSummary { replies, last_seq: to_seq(seq) }));
+            message
+        }));
         if page.newest {
             found.reverse();
         }
@@ -116,7 +198,7 @@ impl Store {
                   ORDER BY seq DESC LIMIT 1),
                  (SELECT id FROM agents WHERE id = root.participant_id))
              FROM entries given JOIN entries root ON root.id = coalesce(given.root_message_id, given.id)
-             WHERE given.id = $2 AND given.room_id = $1",
+             WHERE given.id = $2 AND given.room_id = $1 AND given.change IS NULL",
         );
         let row = query.bind(room.as_str()).bind(message.as_str()).fetch_optional(&self.readers).await?;
         Ok(row.map(|(root, agent)| Thread { root: root.into(), last_agent: agent.map(Into::into) }))
@@ -139,8 +221,11 @@ pub(super) async fn last_seq(connection: &mut SqliteConnection, room: &RoomId) -
     Ok(to_seq(query.bind(room.as_str()).fetch_one(connection).await?))
 }
 
-pub(super) async fn insert(tx: &mut Tx, entries: &[&Message]) -> Result<()> {
-    for chunk in entries.chunks(ROWS_PER_INSERT) {
+pub(super) async fn insert(tx: &mut Tx, entries: &[&Entry]) -> Result<()> {
+    let messages = Vec::from_iter(
+        entries.iter().filter_map(|entry| if let Entry::Message(message) = entry { Some(message) } else { None }),
+    );
+    for chunk in messages.chunks(ROWS_PER_INSERT) {
         let mut query = QueryBuilder::new(
             "INSERT INTO entries (room_id, seq, id, participant_id, sender_name, client_id, root_message_id,
                                   reply_to_seq, created_at, metadata, content) ",
@@ -155,18 +240,50 @@ pub(super) async fn insert(tx: &mut Tx, entries: &[&Message]) -> Result<()> {
                 .push_bind(entry.root_message_id.as_ref().map(MessageId::as_str))
                 .push_bind(entry.reply_to_seq.map(to_sql))
                 .push_bind(entry.created_at.unix_micros())
-                .push_bind((!entry.metadata.is_empty()).then(|| serde_json::json!(entry.metadata).to_string()))
+                .push_bind(metadata_column(entry))
                 .push_bind(&entry.content);
         });
         query.build().execute(&mut **tx).await?;
     }
+    for entry in entries {
+        match entry {
+            Entry::Message(message) => files::attach(tx, message).await?,
+            Entry::Update(update) => amend(tx, update).await?,
+        }
+    }
     Ok(())
+}
+
+async fn amend(tx: &mut Tx, MessageUpdate { message, change, .. }: &MessageUpdate) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO entries (room_id, seq, id, participant_id, created_at, change, target_seq, sender_name, content)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, '', '')",
+    )
+    .bind(message.room_id.as_str())
+    .bind(to_sql(change.seq))
+    .bind(change.id.as_str())
+    .bind(change.participant_id.as_str())
+    .bind(change.created_at.unix_micros())
+    .bind(change.kind.as_str())
+    .bind(to_sql(message.seq))
+    .execute(&mut **tx)
+    .await?;
+    let rewrite = sqlx::query("UPDATE entries SET content = $2, metadata = $3 WHERE id = $1");
+    rewrite.bind(message.id.as_str()).bind(&message.content).bind(metadata_column(message)).execute(&mut **tx).await?;
+    if change.kind == ChangeKind::Delete {
+        files::remove(tx, message).await?;
+    }
+    Ok(())
+}
+
+fn metadata_column(message: &Message) -> Option<String> {
+    (!message.metadata.is_empty()).then(|| serde_json::json!(message.metadata).to_string())
 }
 
 pub(super) async fn release(tx: &mut Tx, room: &RoomId, range: &Range<Seq>, release: &Release) -> Result<()> {
     sqlx::query(
         "UPDATE entries SET metadata = json_set(coalesce(metadata, '{}'), '$.' || $1, json($2))
-         WHERE room_id = $3 AND seq >= $4 AND seq < $5",
+         WHERE room_id = $3 AND seq >= $4 AND seq < $5 AND change IS NULL",
     )
     .bind(Metadata::RELEASED)
     .bind(serde_json::json!(release).to_string())

@@ -7,11 +7,12 @@ use pergola_wire::{AccountId, InviteId, Role, RoomId, Timestamp, build};
 impl Store {
     pub async fn create_invite(&self, invite: &Invite, code_hash: &str, rooms: &[RoomId]) -> Result<()> {
         let mut tx = begin(&self.writer).await?;
-        sqlx::query("INSERT INTO invites (id, code_hash, uses_left, expires_at) VALUES ($1, $2, $3, $4)")
+        sqlx::query("INSERT INTO invites (id, code_hash, uses_left, expires_at, guest) VALUES ($1, $2, $3, $4, $5)")
             .bind(invite.id.as_str())
             .bind(code_hash)
             .bind(invite.uses_left)
             .bind(invite.expires_at.unix_micros())
+            .bind(invite.guest)
             .execute(&mut *tx)
             .await?;
         for room in rooms {
@@ -23,12 +24,12 @@ impl Store {
 
     /// The invitations that can still be used.
     pub async fn invites(&self) -> Result<Vec<Invite>> {
-        let query = sqlx::query_as::<_, (String, i64, u32)>(
-            "SELECT id, expires_at, uses_left FROM invites WHERE uses_left > 0 AND expires_at > $1 ORDER BY id",
+        let query = sqlx::query_as::<_, (String, i64, u32, bool)>(
+            "SELECT id, expires_at, uses_left, guest FROM invites WHERE uses_left > 0 AND expires_at > $1 ORDER BY id",
         );
         let rows = query.bind(now()).fetch_all(&self.readers).await?;
-        let invites = rows.into_iter().map(|(id, expires_at, uses_left)| {
-            build!(Invite { id: id.into(), expires_at: Timestamp::from_unix_micros(expires_at), uses_left })
+        let invites = rows.into_iter().map(|(id, expires_at, uses_left, guest)| {
+            build!(Invite { id: id.into(), expires_at: Timestamp::from_unix_micros(expires_at), uses_left, guest })
         });
         Ok(invites.collect())
     }
@@ -45,12 +46,14 @@ impl Store {
 }
 
 /// Uses an invitation once and adds the account to its rooms. Returns false if it is unknown, used up or expired.
-pub(super) async fn redeem(tx: &mut Tx, code_hash: &str, account: &AccountId) -> Result<bool> {
+pub(super) async fn redeem(tx: &mut Tx, code_hash: &str, account: &AccountId, as_guest: bool) -> Result<bool> {
     let query = sqlx::query_scalar::<_, String>(
         "UPDATE invites SET uses_left = uses_left - 1 WHERE code_hash = $1 AND uses_left > 0 AND expires_at > $2
-         RETURNING id",
+         AND guest = $3 RETURNING id",
     );
-    let Some(id) = query.bind(code_hash).bind(now()).fetch_optional(&mut **tx).await? else { return Ok(false) };
+    let Some(id) = query.bind(code_hash).bind(now()).bind(as_guest).fetch_optional(&mut **tx).await? else {
+        return Ok(false);
+    };
     let rooms = sqlx::query_scalar::<_, String>("SELECT room_id FROM invite_rooms WHERE invite_id = $1");
     for room in rooms.bind(id).fetch_all(&mut **tx).await? {
         members::insert(tx, &room.into(), account, Role::Member).await?;

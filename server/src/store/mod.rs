@@ -4,15 +4,17 @@
 
 mod accounts;
 mod entries;
+mod files;
 mod invites;
 mod members;
 mod projects;
 mod rooms;
 mod turns;
+mod unread;
 mod writer;
 
 pub use accounts::{AccountRecord, Credentials, Installation};
-pub use entries::{Page, Thread};
+pub use entries::{Entry, Page, Thread};
 pub use members::Member;
 pub use rooms::{Flow, RoomRecord, Snapshot};
 pub use writer::Append;
@@ -63,6 +65,8 @@ impl Store {
             .statement_cache_capacity(CACHED_STATEMENTS);
         let pool = || SqlitePoolOptions::new().test_before_acquire(false);
         let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        // Deleted text is overwritten, not left in free pages.
+        let writing = writing.pragma("secure_delete", "ON");
         let writer = pool().max_connections(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
         sqlx::migrate!("../migrations/sqlite").run(&writer).await.map_err(|error| match error {
             sqlx::migrate::MigrateError::VersionMissing(_) => {

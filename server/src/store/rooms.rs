@@ -93,7 +93,8 @@ impl Store {
     /// The room with this id, or else every room with this name.
     pub async fn find_rooms(&self, viewer: &AccountId, id_or_name: &str) -> Result<Vec<RoomRecord>> {
         let query = sqlx::query_as(select_rooms!(
-            "r.id = $2 OR (r.name_key = $3 AND NOT EXISTS (SELECT 1 FROM rooms WHERE id = $2))"
+            "r.id = $2
+             OR (r.name_key = $3 AND (p.id NOTNULL OR NOT r.is_dm) AND NOT EXISTS (SELECT 1 FROM rooms WHERE id = $2))"
         ));
         let query = query.bind(viewer.as_str()).bind(id_or_name).bind(fold(id_or_name.trim()));
         Ok(records(query.fetch_all(&self.readers).await?))
@@ -107,6 +108,16 @@ impl Store {
             select_rooms!("p.id IS NOT NULL ORDER BY r.name_key")
         };
         Ok(records(sqlx::query_as(sql).bind(viewer.as_str()).fetch_all(&self.readers).await?))
+    }
+
+    /// The direct room that these two have to themselves.
+    pub async fn direct_room(&self, person: &AccountId, agent: &AccountId) -> Result<Option<Room>> {
+        let query = sqlx::query_as::<_, RoomRow>(select_rooms!(
+            "r.is_dm AND p.id NOTNULL AND (SELECT count(*) FROM participants WHERE room_id = r.id) = 2
+             AND EXISTS (SELECT 1 FROM participants WHERE room_id = r.id AND account_id = $2) ORDER BY r.id"
+        ));
+        let row = query.bind(person.as_str()).bind(agent.as_str()).fetch_optional(&self.readers).await?;
+        Ok(row.map(|row| RoomRecord::from(row).room))
     }
 
     pub async fn snapshot(&self, id: &RoomId) -> Result<Option<Snapshot>> {
@@ -151,7 +162,8 @@ impl Store {
             "UPDATE rooms SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  description = nullif(coalesce($4, description), ''),
                  context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
-                 speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit)
+                 speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit),
+                 archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -161,7 +173,7 @@ impl Store {
         .bind(patch.context_window_enabled)
         .bind(patch.ephemeral)
         .bind(patch.speaker_strategy.map(Strategy::as_str))
-        .bind(patch.chain_limit)
+        .bind(patch.chain_limit).bind(patch.archived).bind(now())
         .execute(&self.writer)
         .await?;
         Ok(())

@@ -26,10 +26,10 @@ macro_rules! select_recollections {
     ($condition:literal) => {
         concat!(
             "SELECT e.*, t.participant_id AS agent, t.policy, t.rule, t.state, t.detail, t.reply_seq, t.updated_at,
-                    reply.content AS reply
+                    nullif(reply.content, '') AS reply
              FROM turns t CROSS JOIN entries e ON e.room_id = $1 AND e.seq = t.seq
              LEFT JOIN entries reply ON reply.room_id = $1 AND reply.seq = t.reply_seq
-             WHERE t.participant_id = $2 AND ",
+             WHERE e.metadata ->> 'deleted_at' IS NULL AND t.participant_id = $2 AND ",
             $condition
         )
     };
@@ -110,6 +110,7 @@ impl Store {
     pub async fn retryable_turns(&self, room: &RoomId, filter: &TurnFilter) -> Result<Vec<Turn>> {
         let query = sqlx::query_as(select_turns!(
             "t.state IN ('failed', 'timed_out', 'stopped', 'missed')
+             AND NOT EXISTS (SELECT 1 FROM entries WHERE room_id = $1 AND seq = t.seq AND metadata ->> 'deleted_at' NOTNULL)
              AND t.participant_id = coalesce($2, t.participant_id) AND t.seq = coalesce($3, t.seq)
              ORDER BY t.seq DESC LIMIT (SELECT count(*) FROM participants WHERE room_id = $1)"
         ));

@@ -1,7 +1,7 @@
 //! The group-commit writer: one transaction, and so one sync to disk, for the appends of all rooms that are waiting.
 
-use super::{Flow, Result, Store, StoreError, begin, entries, members, rooms, turns};
-use pergola_wire::{Message, ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
+use super::{Entry, Flow, Result, Store, StoreError, begin, entries, members, rooms, turns};
+use pergola_wire::{ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
 use sqlx::SqlitePool;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ const ROOMS_PER_COMMIT: usize = 1024;
 pub struct Append {
     pub room_id: RoomId,
     /// Numbered from where the room believes its log ends. If it is wrong, the append is a conflict.
-    pub entries: Vec<Message>,
+    pub entries: Vec<Entry>,
     pub turns: Vec<Turn>,
     /// Held entries that now go to the agents.
     pub releases: Vec<(Range<Seq>, Release)>,

@@ -33,6 +33,14 @@ async fn each_route_admits_exactly_the_callers_that_it_should() {
         ("GET /rooms/r1/sub-rooms", Value::Null, "--yyyyy"),
         ("GET /rooms/r1/messages", Value::Null, "--yyyyy"),
         ("GET /rooms/r1/turns", Value::Null, "--yyyyy"),
+        ("PUT /rooms/r1/read", json!({"seq": 0}), "--yyyyy"),
+        ("GET /rooms/r1/export", Value::Null, "--y-yyy"),
+        ("POST /rooms/r1/files?name=a", json!({}), "---yyyy"),
+        ("POST /agents/Bot/direct", Value::Null, "-yy-yyy"),
+        ("GET /providers", Value::Null, "-------"),
+        ("GET /providers/ollama/models", Value::Null, "-------"),
+        ("POST /providers/ollama/test", json!({}), "-------"),
+        ("PATCH /users/x", json!({}), "-------"),
         ("GET /rooms/r1/memory?budget=1", Value::Null, "---y---"),
         ("POST /rooms/r1/messages", json!({"content": "x"}), "---yyyy"),
         ("POST /rooms/r1/stop", json!({}), "----yyy"),
@@ -135,7 +143,7 @@ async fn a_room_keeps_an_owner_and_agents_cannot_administer_it() {
     let refusal = app.owner.remove_member("r1", &members[0].id).await.unwrap_err();
     assert_eq!(refusal.to_string(), "That is the room's last owner; make someone else an owner first");
     let refusal = app.owner.set_role("r1", &members[1].id, Role::Admin).await.unwrap_err();
-    assert_eq!(refusal.to_string(), "An agent can be an observer or a member; choose one");
+    assert_eq!(refusal.to_string(), "An agent or a guest can be an observer or a member; choose one");
 }
 
 #[tokio::test]

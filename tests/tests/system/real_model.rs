@@ -33,3 +33,15 @@ async fn llama_cpp_streams_an_answer_into_a_room() {
     assert!(reply.contains("Paris") && pieces.len() > 1, "{reply:?} came as {pieces:?}");
     assert!(reply.starts_with(&pieces.concat()), "{reply:?} came as {pieces:?}");
 }
+
+#[tokio::test]
+#[ignore = "costs money; set PERGOLA_TEST_OPENAI_KEY and run scripts/test"]
+async fn the_openai_api_streams_an_answer_into_a_room() {
+    let app = TestApp::start().await;
+    let mut command = app.command("agent-cli");
+    command.args(["--engine", "openai", "--room", "demo"]).env("OPENAI_API_KEY", variable("PERGOLA_TEST_OPENAI_KEY"));
+    let mut agent = Process::spawn(&mut command);
+    agent.printed("is listening in demo").await;
+    let (pieces, reply) = ask(&app, "What is the capital of France?").await;
+    assert!(reply.contains("Paris") && pieces.concat() == reply, "{reply:?} came as {pieces:?}");
+}

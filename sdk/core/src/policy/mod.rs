@@ -64,6 +64,9 @@ pub fn decide(message: &Message, view: &View) -> Decision {
     if message.participant_id.as_ref().is_some_and(|sender| view.participant_ids.contains(sender)) {
         return skip(Rule::OwnMessage);
     }
+    if message.metadata.is_set(Metadata::DELETED_AT) {
+        return skip(Rule::Deleted);
+    }
     let release = message.metadata.release();
     let decision = match &release {
         Some(release) if release.as_context => ingest(Rule::HeldByChainLimit),
@@ -101,7 +104,7 @@ fn when_fresh(message: &Message, view: &View) -> Decision {
         if addressed.is_none() {
             return ingest(Rule::OtherThread);
         }
-    } else if is_task(&message.content) {
+    } else if is_task(&message.content) && !(stamped && metadata.is_set(Metadata::EDITED_AT)) {
         return respond(Rule::Task);
     } else if metadata.is_set("room_query") {
         return room_query(metadata, view);
@@ -185,6 +188,10 @@ impl View {
         });
         // An Anygarden server lists only the first word of a name, so the text is scanned as well.
         listed.or_else(|| {
+            // What an edit adds addresses nobody.
+            if message.metadata.is_set(Metadata::EDITED_AT) {
+                return None;
+            }
             let names = self.roster.iter().map(|member| member.display_name.as_str()).chain([self.name.as_str()]);
             let found = mentions::scan(&message.content, names);
             found

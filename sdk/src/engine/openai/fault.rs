@@ -63,6 +63,13 @@ impl Fault {
         }
     }
 
+    pub fn may_be_about_images(&self) -> bool {
+        let Self::Refused { status, message, .. } = self else { return false };
+        (matches!(status, Some(400 | 415 | 422)) && !self.is_too_long())
+            || *status == Some(413)
+            || message.to_lowercase().contains("image")
+    }
+
     pub fn is_unimplemented(&self) -> bool {
         matches!(self, Self::Refused { status: Some(501), .. })
     }

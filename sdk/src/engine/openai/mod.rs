@@ -128,19 +128,32 @@ impl OpenAi {
         Ok(self.model.get_or_try_init(|| self.discover_model()).await?)
     }
 
-    async fn discover_model(&self) -> Result<String, Fault> {
-        let listing =
+    /// The models that the server offers. Empty if it keeps no list.
+    pub async fn models(&self) -> Result<Vec<String>, EngineError> {
+        self.offered().await.map_err(|fault| fault.explain(self))
+    }
+
+    async fn offered(&self) -> Result<Vec<String>, Fault> {
+        let listing: Value =
             match self.send(self.http.get(http::join(&self.base_url, ["models"])).timeout(MODELS_TIMEOUT)).await {
                 Ok(response) => response.json().await.unwrap_or_default(),
                 Err(fault) if fault.is_transient() && !fault.is_unimplemented() => return Err(fault),
                 Err(_) => Value::Null,
             };
-        let offered: Vec<_> =
-            listing["data"].as_array().into_iter().flatten().filter_map(|m| m["id"].as_str()).collect();
-        if let [only] = offered[..] {
-            return Ok(only.to_owned());
+        Ok(listing["data"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|model| Some(model["id"].as_str()?.to_owned()))
+            .collect())
+    }
+
+    async fn discover_model(&self) -> Result<String, Fault> {
+        let offered = self.offered().await?;
+        if let [only] = &offered[..] {
+            return Ok(only.clone());
         }
-        if !offered.is_empty() && !offered.contains(&Self::DEFAULT_MODEL) {
+        if !offered.is_empty() && offered.iter().all(|model| model != Self::DEFAULT_MODEL) {
             let names = crate::text::printable(&crate::text::cut(&offered.join(", "), 400));
             tracing::warn!("{} offers several models and not the default; name one of: {names}", self.address());
         }
@@ -148,7 +161,17 @@ impl OpenAi {
     }
 
     async fn attempt(&self, prompt: &Prompt, draft: &Draft) -> Result<Reply, Fault> {
-        let body = request::body(self, self.chosen_model().await?, prompt);
+        match self.complete(prompt, draft, true).await {
+            // No server says beforehand whether its model takes images.
+            Err(fault) if !prompt.images.is_empty() && fault.may_be_about_images() => {
+                self.complete(prompt, draft, false).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn complete(&self, prompt: &Prompt, draft: &Draft, with_images: bool) -> Result<Reply, Fault> {
+        let body = request::body(self, self.chosen_model().await?, prompt, with_images);
         let response =
             self.send(self.http.post(http::join(&self.base_url, ["chat", "completions"])).json(&body)).await?;
         chunks::read(response, draft).await

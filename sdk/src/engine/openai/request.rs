@@ -1,12 +1,23 @@
 //! A prompt as a request body. It holds only what every server accepts.
 
 use super::{OpenAi, is_openai};
-use crate::engine::{Entry, Prompt};
+use crate::engine::{Entry, Image, Prompt};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-pub fn body(engine: &OpenAi, model: &str, prompt: &Prompt) -> Value {
+pub fn body(engine: &OpenAi, model: &str, prompt: &Prompt, with_images: bool) -> Value {
     let system = (!prompt.system.is_empty()).then(|| json!({"role": "system", "content": prompt.system}));
-    let messages: Vec<_> = system.into_iter().chain(prompt.entries.iter().map(message)).collect();
+    let mut messages: Vec<_> = system.into_iter().chain(prompt.entries.iter().map(message)).collect();
+    if let Some(last) =
+        messages.iter_mut().rfind(|message| message["role"] == "user").filter(|_| !prompt.images.is_empty())
+    {
+        let text = last["content"].as_str().unwrap_or_default();
+        last["content"] = if with_images {
+            [json!({"type": "text", "text": text})].into_iter().chain(prompt.images.iter().map(image)).collect()
+        } else {
+            format!("{text}\n  (You cannot see the attached images. Say so if it matters.)").into()
+        };
+    }
     let mut body = json!({"model": model, "messages": messages, "stream": true});
     if !prompt.tools.is_empty() {
         let tools = prompt.tools.iter().map(|tool| {
@@ -40,4 +51,9 @@ fn message(entry: &Entry) -> Value {
         }
         Entry::ToolResult(result) => json!({"role": "tool", "tool_call_id": result.call_id, "content": result.content}),
     }
+}
+
+fn image(image: &Image) -> Value {
+    let url = format!("data:{};base64,{}", image.media_type, BASE64_STANDARD.encode(&image.bytes));
+    json!({"type": "image_url", "image_url": {"url": url}})
 }

@@ -1,0 +1,49 @@
+//! What generated contracts need beyond the types themselves.
+
+use crate::macros::records;
+use crate::{Attachment, Mention, NoticeKind, ParticipantId, Reaction, Release, Timestamp};
+
+records! {
+    /// The keys of a message's metadata that the server sets. A sender's own keys may stand beside them.
+    #[cfg_attr(feature = "typescript", ts(optional_fields))]
+    pub struct ServerKeys {
+        pub mentions: Option<Vec<Mention>>,
+        pub named: Option<Vec<ParticipantId>>,
+        pub withheld_from: Option<Vec<ParticipantId>>,
+        pub unknown_mention: Option<String>,
+        pub ingest_only: Option<bool>,
+        pub _nonce: Option<String>,
+        pub system_origin: Option<NoticeKind>,
+        pub released: Option<Release>,
+        pub attachments: Option<Vec<Attachment>>,
+        pub reactions: Option<Vec<Reaction>>,
+        pub edited_at: Option<Timestamp>,
+        pub deleted_at: Option<Timestamp>,
+    }
+}
+
+/// Every frame and body as TypeScript.
+#[cfg(feature = "typescript")]
+pub fn typescript() -> String {
+    use crate::rest::*;
+    use std::collections::BTreeMap;
+    use ts_rs::{Config, TS, TypeVisitor};
+
+    struct Declarations(Config, BTreeMap<String, String>);
+
+    impl TypeVisitor for Declarations {
+        fn visit<T: TS + 'static + ?Sized>(&mut self) {
+            if T::output_path().is_some() && self.1.insert(T::ident(&self.0), T::decl(&self.0)).is_none() {
+                T::visit_dependencies(self);
+            }
+        }
+    }
+
+    let mut found = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
+    macro_rules! visit { ($($root:ty),*) => { $(found.visit::<$root>();)* } }
+    visit!(crate::ServerFrame, crate::ClientFrame, ServerKeys, SetupStatus, Registration, GuestEntry, Login, SignIn);
+    visit!(PasswordChange, UserPatch, NewInvite, Invite, NewRoom, RoomPatch, RoomDetail, NewParticipant, ExportFormat);
+    visit!(Representative, NewAgent, AgentPatch, Agent, Provider, Trial, HistoryQuery, TurnQuery, TurnFilter);
+    let declarations: String = found.1.values().map(|declaration| format!("\nexport {declaration}\n")).collect();
+    format!("// Generated from sdk/wire by scripts/generate.\n{declarations}")
+}

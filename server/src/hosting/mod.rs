@@ -1,0 +1,97 @@
+//! Agents that the server runs itself. Each is an ordinary SDK client, with a socket like any other.
+//!
+//! The store says which should run and how; [`supervise`] makes it so, at each start and after each change.
+
+mod demo;
+mod provider;
+mod scripted;
+
+pub use demo::prepare as prepare_demo;
+pub use provider::Provider;
+
+use crate::app::App;
+use crate::error::{ApiError, ApiResult};
+use crate::room::{News, lock};
+use crate::store::AccountRecord;
+use pergola_sdk::{ChatClient, local::Home};
+use pergola_wire::{AccountId, rest::Hosting};
+use std::collections::HashMap;
+use std::{convert::Infallible, sync::Mutex, time::Duration};
+use tokio::sync::broadcast::Receiver;
+use tokio_util::task::AbortOnDropHandle;
+
+/// An agent that has ended is started again after this, or sooner if something changes.
+const RESTART_AFTER: Duration = Duration::from_secs(5);
+
+pub struct Host {
+    pub providers: Vec<Provider>,
+    problems: Mutex<HashMap<AccountId, String>>,
+}
+
+impl Host {
+    pub fn new(mut providers: Vec<Provider>, with_scripted: bool) -> Self {
+        providers.extend(with_scripted.then(Provider::scripted));
+        Self { providers, problems: Mutex::default() }
+    }
+
+    pub fn provider(&self, id: &str) -> ApiResult<&Provider> {
+        let gone = || {
+            ApiError::not_found(
+                "This server has no such provider; set it in the server's environment, or choose another",
+            )
+        };
+        self.providers.iter().find(|provider| provider.id == id).ok_or_else(gone)
+    }
+
+    /// Why a hosted agent last ended.
+    pub fn problem(&self, agent: &AccountId) -> Option<String> {
+        lock(&self.problems).get(agent).cloned()
+    }
+}
+
+/// Runs the hosted agents until it is dropped.
+pub async fn supervise(app: &App, url: &str) -> Infallible {
+    let (mut news, mut running) = (app.rooms.news(), HashMap::new());
+    loop {
+        let Ok(agents) = app.store.accounts(true).await else {
+            tokio::time::sleep(RESTART_AFTER).await;
+            continue;
+        };
+        // What is not carried over is dropped, which stops it.
+        let mut before = std::mem::take(&mut running);
+        for agent in agents {
+            let Some(hosting) = agent.hosting().filter(|hosting| hosting.running) else { continue };
+            let (id, setup) = (agent.id.clone(), (hosting.clone(), agent.token_version));
+            let start =
+                || AbortOnDropHandle::new(tokio::spawn(keep_running(app.clone(), url.to_owned(), agent, hosting)));
+            let task = before.remove(&id).filter(|(old, _)| *old == setup).map_or_else(start, |(_, task)| task);
+            running.insert(id, (setup, task));
+        }
+        drop(before);
+        directory_changed(&mut news).await;
+    }
+}
+
+async fn keep_running(app: App, url: String, agent: AccountRecord, hosting: Hosting) {
+    loop {
+        let mut news = app.rooms.news();
+        lock(&app.host.problems).remove(&agent.id);
+        if let Err(problem) = run(&app, &url, &agent, &hosting).await {
+            lock(&app.host.problems).insert(agent.id.clone(), problem.to_string());
+        }
+        tokio::time::timeout(RESTART_AFTER, directory_changed(&mut news)).await.ok();
+    }
+}
+
+async fn run(app: &App, url: &str, agent: &AccountRecord, hosting: &Hosting) -> anyhow::Result<()> {
+    let provider = app.host.provider(&hosting.provider).map_err(|error| anyhow::anyhow!("{error}"))?;
+    let engine = provider.agent(hosting.model.as_deref())?.system_prompt(&hosting.persona);
+    // A token that is never stored. With it and an address, the client has no use for a home folder.
+    let client =
+        ChatClient::builder().server(url).token(app.auth.sessions.issue(agent)).home(Home::at("")).connect().await?;
+    Ok(engine.run(client, [""; 0]).await?)
+}
+
+async fn directory_changed(news: &mut Receiver<News>) {
+    while news.recv().await.is_ok_and(|news| news != News::Directory) {}
+}

@@ -1,0 +1,169 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { agents, members, providers, rooms } from "../api/routes";
+import type { Agent, Provider, Room } from "../api/types";
+import { t } from "../i18n";
+import { attempt, closeDialog } from "../state/overlay";
+import { go } from "../state/route";
+import { Avatar } from "../ui/Avatar";
+import { confirmFirst, Dialog } from "../ui/Dialog";
+import { Field, type Fields, Form, Switch } from "../ui/Form";
+import { type Loaded, useAction, useLoad } from "../ui/hooks";
+import { Failure, When } from "../ui/States";
+import { StartCommand } from "./AddAgent";
+import { ModelPicker } from "./ModelPicker";
+
+/** An agent comes online in rooms that this page has no socket in, so an open dialog asks. */
+const REFRESH_MS = 1500;
+
+export function useAgents(): Loaded<Agent[]> {
+  const loaded = useLoad(agents.list);
+  const { reload } = loaded;
+  useEffect(() => {
+    const timer = setInterval(reload, REFRESH_MS);
+    return () => clearInterval(timer);
+  }, [reload]);
+  return loaded;
+}
+
+export function openDirectRoom(agentId: string): void {
+  closeDialog();
+  attempt(agents.directRoom(agentId).then((room) => go({ room: room.id })));
+}
+
+export function agentStatus({ hosting, online, engine }: Agent): string {
+  const presence = hosting?.running === false ? t.stopped : online ? t.online : t.offline;
+  const source = engine === "scripted" ? t.scripted : hosting ? (hosting.model ?? t.runHere) : engine;
+  return [presence, source].filter(Boolean).join(" · ");
+}
+
+export function AgentSettings({ id }: { id: string }): VNode {
+  const [all, options] = [useAgents(), useLoad(() => Promise.all([agents.list(), providers.list(), rooms.list()]))];
+  const current = all.value?.find((agent) => agent.id === id);
+  return (
+    <Dialog title={t.agentSettings}>
+      <When loaded={options}>
+        {([list, offered, allRooms]) => {
+          // The form keeps the agent as it was on opening, so that a refresh does not disturb what is typed.
+          const agent = list.find((other) => other.id === id);
+          return (
+            agent && (
+              <>
+                <Controls agent={current ?? agent} onChange={all.reload} />
+                <Settings
+                  agent={agent}
+                  isRunning={!!(current ?? agent).hosting?.running}
+                  offered={offered}
+                  allRooms={allRooms.filter((room) => !room.is_dm)}
+                />
+              </>
+            )
+          );
+        }}
+      </When>
+    </Dialog>
+  );
+}
+
+function Controls({ agent, onChange }: { agent: Agent; onChange: () => void }): VNode {
+  const [rotated, setRotated] = useState<Agent | null>(null);
+  const [action, { hosting }] = [useAction(), agent];
+  const toggle = (): void =>
+    action.run(() =>
+      agents.update(agent.id, { hosting: hosting && { ...hosting, running: !hosting.running } }).then(onChange),
+    );
+  return (
+    <>
+      <div class="person">
+        <Avatar name={agent.name} isAgent online={agent.online} />
+        <div class="about">
+          <b class="name">{agent.name}</b>
+          <small>{agentStatus(agent)}</small>
+        </div>
+        {hosting && (
+          <button type="button" class="button" onClick={toggle}>
+            {hosting.running ? t.stop : t.start}
+          </button>
+        )}
+        <button
+          type="button"
+          class="button"
+          title={t.rotateHint}
+          onClick={() => action.run(() => agents.rotateToken(agent.id).then(setRotated))}
+        >
+          {t.rotateToken}
+        </button>
+      </div>
+      <Failure error={action.error ?? agent.problem} />
+      {rotated && <StartCommand agent={rotated} />}
+    </>
+  );
+}
+
+interface SettingsProps {
+  agent: Agent;
+  isRunning: boolean;
+  offered: Provider[];
+  allRooms: Room[];
+}
+
+function Settings({ agent, isRunning, offered, allRooms }: SettingsProps): VNode {
+  const { hosting } = agent;
+  const setMembership = async (room: Room, wanted: boolean): Promise<unknown> => {
+    const member = (await rooms.show(room.id)).participants.find((other) => other.agent_id === agent.id);
+    return wanted
+      ? (member ?? members.add(room.id, { agent_id: agent.id }))
+      : member && members.remove(room.id, member.id);
+  };
+  const submit = async (field: Fields): Promise<void> => {
+    await agents.update(agent.id, {
+      name: field("name"),
+      context_window_opt_out: field("optOut") !== "",
+      hosting: hosting && {
+        provider: field("provider"),
+        model: field("model") || null,
+        persona: field("persona"),
+        running: isRunning,
+      },
+    });
+    for (const room of allRooms) {
+      const wanted = field(room.id) !== "";
+      if (wanted !== agent.rooms.includes(room.id)) await setMembership(room, wanted);
+    }
+    closeDialog();
+  };
+  const remove = (
+    <button
+      type="button"
+      class="button apart"
+      onClick={() => confirmFirst(t.deleteNamed(agent.name), t.deleteAgentText, () => agents.remove(agent.id))}
+    >
+      {t.delete}
+    </button>
+  );
+  return (
+    <Form label={t.save} submit={submit} actions={remove}>
+      <Field label={t.name} hint={hosting ? undefined : t.runsElsewhereHint}>
+        {(props) => <input {...props} name="name" defaultValue={agent.name} maxLength={64} required />}
+      </Field>
+      {hosting && (
+        <>
+          <Field label={t.persona}>
+            {(props) => <textarea {...props} name="persona" rows={3} defaultValue={hosting.persona} />}
+          </Field>
+          <ModelPicker providers={offered} provider={hosting.provider} model={hosting.model ?? ""} />
+        </>
+      )}
+      <fieldset class="checks">
+        <legend>{t.rooms}</legend>
+        {allRooms.map((room) => (
+          <label key={room.id}>
+            <input type="checkbox" name={room.id} defaultChecked={agent.rooms.includes(room.id)} />
+            {room.name}
+          </label>
+        ))}
+      </fieldset>
+      <Switch name="optOut" label={t.optOut} hint={t.optOutHint} on={agent.context_window_opt_out} />
+    </Form>
+  );
+}

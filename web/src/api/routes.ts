@@ -1,0 +1,98 @@
+// Every REST route that the app uses. docs/openapi.json describes them.
+
+import { call, path, request } from "./http";
+import type * as Wire from "./types";
+
+/** For what waits on a model or moves a file. */
+const timeoutMs = 10 * 60_000;
+
+const blob = async (route: string, query?: Record<string, string>): Promise<Blob> =>
+  (await request("GET", route, { query, timeoutMs })).blob();
+
+export const auth = {
+  setup: () => call<Wire.SetupStatus>("GET", "/auth/setup"),
+  me: () => call<Wire.Account>("GET", "/auth/me"),
+  register: (body: Partial<Wire.Registration>) => call<Wire.SignIn>("POST", "/auth/register", { body }),
+  guest: (body: Wire.GuestEntry) => call<Wire.SignIn>("POST", "/auth/guest", { body }),
+  login: (body: Wire.Login) => call<Wire.SignIn>("POST", "/auth/login", { body }),
+  changePassword: (body: Wire.PasswordChange) => call<Wire.SignIn>("POST", "/auth/password", { body }),
+};
+
+export const users = {
+  list: () => call<Wire.Account[]>("GET", "/users"),
+  update: (id: string, body: Partial<Wire.UserPatch>) => call<Wire.Account>("PATCH", path`/users/${id}`, { body }),
+};
+
+export const invites = {
+  list: () => call<Wire.Invite[]>("GET", "/invites"),
+  create: (body: Wire.NewInvite) => call<Wire.Invite>("POST", "/invites", { body }),
+  revoke: (id: string) => call<void>("DELETE", path`/invites/${id}`),
+};
+
+export const projects = {
+  create: (name: string) => call<Wire.Project>("POST", "/projects", { body: { name } }),
+  remove: (id: string) => call<void>("DELETE", path`/projects/${id}`),
+};
+
+export const rooms = {
+  list: () => call<Wire.Room[]>("GET", "/rooms"),
+  show: (id: string) => call<Wire.RoomDetail>("GET", path`/rooms/${id}`),
+  create: (body: Partial<Wire.NewRoom>) => call<Wire.Room>("POST", "/rooms", { body }),
+  update: (id: string, body: Partial<Wire.RoomPatch>) => call<Wire.Room>("PATCH", path`/rooms/${id}`, { body }),
+  remove: (id: string) => call<void>("DELETE", path`/rooms/${id}`),
+  setDefaultAgent: (id: string, agent_id: string) =>
+    call<Wire.Representative>("PUT", path`/rooms/${id}/representative`, { body: { agent_id } }),
+  markRead: (id: string, seq: number) => call<void>("PUT", path`/rooms/${id}/read`, { body: { seq } }),
+  export: (id: string, format: Wire.ExportFormat) => blob(path`/rooms/${id}/export`, { format }),
+};
+
+export const members = {
+  add: (room: string, body: Partial<Wire.NewParticipant>) =>
+    call<Wire.Participant>("POST", path`/rooms/${room}/participants`, { body }),
+  setRole: (room: string, id: string, role: Wire.Role) =>
+    call<Wire.Participant>("PATCH", path`/rooms/${room}/participants/${id}`, { body: { role } }),
+  remove: (room: string, id: string) => call<void>("DELETE", path`/rooms/${room}/participants/${id}`),
+};
+
+export const messages = {
+  page: (room: string, query: Partial<Wire.HistoryQuery>) =>
+    call<Wire.Message[]>("GET", path`/rooms/${room}/messages`, { query }),
+  post: (room: string, body: Partial<Wire.Outgoing>) =>
+    call<Wire.Message>("POST", path`/rooms/${room}/messages`, { body }),
+  edit: ({ room_id, id }: Wire.Message, content: string) =>
+    call<Wire.Message>("PATCH", path`/rooms/${room_id}/messages/${id}`, { body: { content } }),
+  remove: ({ room_id, id }: Wire.Message) => call<Wire.Message>("DELETE", path`/rooms/${room_id}/messages/${id}`),
+  react: ({ room_id, id }: Wire.Message, emoji: string, add: boolean) =>
+    call<Wire.Message>(add ? "PUT" : "DELETE", path`/rooms/${room_id}/messages/${id}/reactions/${emoji}`),
+  search: (q: string) => call<Wire.Message[]>("GET", "/search", { query: { q } }),
+};
+
+export const files = {
+  upload: (room: string, file: File) =>
+    call<Wire.Attachment>("POST", path`/rooms/${room}/files`, { query: { name: file.name }, body: file, timeoutMs }),
+  download: (room: string, id: string) => blob(path`/rooms/${room}/files/${id}`),
+};
+
+export const turns = {
+  list: (room: string, query: Partial<Wire.TurnQuery>) =>
+    call<Wire.Turn[]>("GET", path`/rooms/${room}/turns`, { query }),
+  stop: (room: string, body: Wire.TurnFilter) => call<Wire.Turn[]>("POST", path`/rooms/${room}/stop`, { body }),
+  retry: (room: string, body: Wire.TurnFilter) => call<Wire.Turn[]>("POST", path`/rooms/${room}/retry`, { body }),
+  continueChain: (room: string) => call<Wire.Message>("POST", path`/rooms/${room}/continue`),
+};
+
+export const agents = {
+  list: () => call<Wire.Agent[]>("GET", "/agents"),
+  create: (body: Partial<Wire.NewAgent>) => call<Wire.Agent>("POST", "/agents", { body }),
+  update: (id: string, body: Partial<Wire.AgentPatch>) => call<Wire.Agent>("PUT", path`/agents/${id}`, { body }),
+  remove: (id: string) => call<void>("DELETE", path`/agents/${id}`),
+  rotateToken: (id: string) => call<Wire.Agent>("POST", path`/agents/${id}/token`),
+  directRoom: (id: string) => call<Wire.Room>("POST", path`/agents/${id}/direct`),
+};
+
+export const providers = {
+  list: () => call<Wire.Provider[]>("GET", "/providers"),
+  models: (id: string) => call<string[]>("GET", path`/providers/${id}/models`),
+  test: (id: string, model: string | null) =>
+    call<Wire.Trial>("POST", path`/providers/${id}/test`, { body: { model }, timeoutMs }),
+};

@@ -1,0 +1,445 @@
+// Generated from sdk/wire by scripts/generate.
+
+export type Account = { id: AccountId, kind: Kind, display_name: string, email: string | null, is_admin: boolean, active: boolean, };
+
+export type AccountId = string;
+
+export type Agent = { id: AccountId, name: string, engine: string | null, description: string | null, context_window_opt_out: boolean, 
+/**
+ * Whether it has a socket in any room.
+ */
+online: boolean, rooms: Array<RoomId>, 
+/**
+ * `None` for an agent that runs elsewhere.
+ */
+hosting: Hosting | null, 
+/**
+ * Why a hosted agent is not running.
+ */
+problem: string | null, 
+/**
+ * Returned once, when it is made.
+ */
+token: Secret | null, };
+
+export type AgentPatch = { hosting: Hosting | null, name: string | null, engine: string | null, description: string | null, context_window_opt_out: boolean | null, 
+/**
+ * Anygarden's guard: when it is false, `context_window_opt_out` is ignored.
+ */
+context_window_opt_out_set: boolean | null, };
+
+export type Attachment = { id: FileId, name: string, 
+/**
+ * Found from the bytes: `text/plain`, a PNG, JPEG, GIF or WebP image's type, or `application/octet-stream`.
+ */
+media_type: string, size: number, };
+
+export type Change = { id: MessageId, 
+/**
+ * The entry's own place in the log.
+ */
+seq: Seq, kind: ChangeKind, participant_id: ParticipantId, created_at: Timestamp, };
+
+export type ChangeKind = "edit" | "delete" | "reaction" | "unknown";
+
+export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } | { "type": "ping" } | { "type": "unknown" };
+
+export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "unknown_mention" | "unavailable" | "unknown";
+
+export type ExportFormat = "markdown" | "jsonl" | "unknown";
+
+export type FileId = string;
+
+export type GuestEntry = { 
+/**
+ * The code of a guest's link.
+ */
+token: Secret, display_name: string, };
+
+export type HistoryQuery = { 
+/**
+ * The first messages after this one. As in Anygarden, 0 is the same as absent.
+ */
+since_seq: Seq | null, 
+/**
+ * The last messages before this one.
+ */
+before_seq: Seq | null, 
+/**
+ * Only this message and the replies to it.
+ */
+thread_root_id: MessageId | null, 
+/**
+ * Leave out replies in threads.
+ */
+roots_only: boolean, 
+/**
+ * 1 to 200; defaults to 50.
+ */
+limit: number | null, };
+
+export type Hosting = { 
+/**
+ * The id of a [`Provider`].
+ */
+provider: string, 
+/**
+ * Absent: the provider's only model, or else its default.
+ */
+model: string | null, persona: string, running: boolean, };
+
+export type Invite = { id: InviteId, expires_at: Timestamp, uses_left: number, guest: boolean, 
+/**
+ * Returned once, on creation.
+ */
+url: Secret | null, };
+
+export type InviteId = string;
+
+export type JoinRoom = { room_id: RoomId, participant_id: ParticipantId, };
+
+export type Kind = "user" | "agent" | "guest" | "unknown";
+
+export type Login = { email: string, password: Secret, };
+
+export type MembershipChange = { room_id: RoomId, 
+/**
+ * `added` or `removed`.
+ */
+action: string, user_id: AccountId | null, agent_id: AccountId | null, };
+
+export type Mention = { "type": "user", id: ParticipantId, via?: string | null, } | { "type": "legacy", name: string, } | { "type": "room", id: RoomId, };
+
+export type Message = { id: MessageId, room_id: RoomId, seq: Seq, 
+/**
+ * `None` for the server's own notices.
+ */
+participant_id: ParticipantId | null, 
+/**
+ * The sender's name when it was sent, which outlives the membership.
+ */
+sender_name: string, content: string, 
+/**
+ * The same as `root_message_id`: threads have one level.
+ */
+parent_message_id: MessageId | null, root_message_id: MessageId | null, created_at: Timestamp, metadata: Metadata, client_id: string | null, 
+/**
+ * The message that an agent answered with this one.
+ */
+reply_to_seq: Seq | null, 
+/**
+ * In pages of history, on a message that has replies.
+ */
+thread: ThreadSummary | null, };
+
+export type MessageId = string;
+
+export type MessageUpdate = { change: Change, id: MessageId, room_id: RoomId, seq: Seq, 
+/**
+ * `None` for the server's own notices.
+ */
+participant_id: ParticipantId | null, 
+/**
+ * The sender's name when it was sent, which outlives the membership.
+ */
+sender_name: string, content: string, 
+/**
+ * The same as `root_message_id`: threads have one level.
+ */
+parent_message_id: MessageId | null, root_message_id: MessageId | null, created_at: Timestamp, metadata: Metadata, client_id: string | null, 
+/**
+ * The message that an agent answered with this one.
+ */
+reply_to_seq: Seq | null, 
+/**
+ * In pages of history, on a message that has replies.
+ */
+thread: ThreadSummary | null, };
+
+export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, } | null;
+
+export type NewAgent = { name: string, engine: string | null, description: string | null, 
+/**
+ * Rooms to join, by id or name.
+ */
+rooms: Array<string>, 
+/**
+ * Has the server run the agent.
+ */
+hosting: Hosting | null, };
+
+export type NewInvite = { 
+/**
+ * Rooms that the invited person joins as a member, by id or name.
+ */
+rooms: Array<string>, 
+/**
+ * Defaults to 168, a week.
+ */
+expires_in_hours: number | null, 
+/**
+ * Defaults to 1.
+ */
+max_uses: number | null, 
+/**
+ * Makes a guest of the one room, with no account to create.
+ */
+guest: boolean, };
+
+export type NewParticipant = { user_id: AccountId | null, agent_id: AccountId | null, 
+/**
+ * A name or an email address.
+ */
+name: string | null, role: Role | null, };
+
+export type NewRoom = { name: string, project_id: ProjectId | null, description: string | null, parent_room_id: RoomId | null, is_dm: boolean, 
+/**
+ * Members of the parent room who join too.
+ */
+participants: Array<ParticipantId>, };
+
+export type NoticeKind = "chain_limit" | "chain_continued" | "unknown";
+
+export type Outgoing = { content: string, metadata?: Metadata, thread_root_id?: MessageId | null, 
+/**
+ * Makes the send idempotent: a repeat by the same member returns the stored message.
+ */
+client_id?: string | null, 
+/**
+ * Closes the sending agent's open turn for that message, in the same commit.
+ */
+reply_to_seq?: Seq | null, 
+/**
+ * Files that the sender has uploaded to the room and not yet sent.
+ */
+attachments?: Array<FileId>, };
+
+export type Participant = { id: ParticipantId, room_id: RoomId, user_id: AccountId | null, agent_id: AccountId | null, role: Role, display_name: string, kind: Kind, description: string | null, online: boolean, last_seen_at: Timestamp | null, engine: string | null, 
+/**
+ * Whether this agent takes in only the messages that it is to answer.
+ */
+context_window_opt_out: boolean, };
+
+export type ParticipantId = string;
+
+export type PasswordChange = { current: Secret, new: Secret, };
+
+export type Policy = "RESPOND" | "INGEST_ONLY" | "SKIP" | "unknown";
+
+export type Presence = { room_id: RoomId, participant_id: ParticipantId, online: boolean, last_seen_at: Timestamp, };
+
+export type Problem = { code: ErrorCode, 
+/**
+ * The cause and the fix, for people.
+ */
+detail: string, 
+/**
+ * The `client_id` of the send that this is about.
+ */
+client_id?: string | null, };
+
+export type Project = { id: ProjectId, name: string, description: string | null, created_by: AccountId, can_delete: boolean, };
+
+export type ProjectId = string;
+
+export type Provider = { id: string, label: string, address: string, 
+/**
+ * It is set up in the server's environment, or is local and answers.
+ */
+ready: boolean, default_model: string | null, };
+
+export type Reaction = { emoji: string, participant_id: ParticipantId, name: string, };
+
+export type ReactionChange = { room_id: RoomId, message_id: MessageId, participant_id: ParticipantId, emoji: string, 
+/**
+ * `added` or `removed`.
+ */
+action: string, };
+
+export type Registration = { email: string, password: Secret, 
+/**
+ * Defaults to the part of the email before the `@`.
+ */
+display_name: string | null, 
+/**
+ * The code of a set-up or invitation link.
+ */
+code: Secret | null, };
+
+export type Release = { at: Timestamp, 
+/**
+ * True when a person's message released it: no agent answers it then.
+ */
+as_context: boolean, };
+
+export type Report = { seq: Seq, policy: Policy, rule: Rule, 
+/**
+ * `None` when there is nothing to answer.
+ */
+state: TurnState | null, 
+/**
+ * Why the turn failed.
+ */
+detail: string | null, };
+
+export type Representative = { room_id: RoomId, representative_agent_id: AccountId | null, };
+
+export type Role = "observer" | "member" | "admin" | "owner" | "unknown";
+
+export type Room = { id: RoomId, project_id: ProjectId | null, name: string, description: string | null, parent_room_id: RoomId | null, is_dm: boolean, 
+/**
+ * The room's default agent.
+ */
+representative_agent_id: AccountId | null, 
+/**
+ * Whether agents take in the messages that they are not to answer.
+ */
+context_window_enabled: boolean, 
+/**
+ * Asks Anygarden agents to keep no long-term memory of the room. The log is stored all the same.
+ */
+ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, 
+/**
+ * How many times agents may wake each other with no person between; 0 is no limit.
+ */
+chain_limit: number, };
+
+export type RoomDetail = { participants: Array<Participant>, last_seq: Seq, 
+/**
+ * The first entry that the chain limit is holding back from agents.
+ */
+held_from: Seq | null, id: RoomId, project_id: ProjectId | null, name: string, description: string | null, parent_room_id: RoomId | null, is_dm: boolean, 
+/**
+ * The room's default agent.
+ */
+representative_agent_id: AccountId | null, 
+/**
+ * Whether agents take in the messages that they are not to answer.
+ */
+context_window_enabled: boolean, 
+/**
+ * Asks Anygarden agents to keep no long-term memory of the room. The log is stored all the same.
+ */
+ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, 
+/**
+ * How many times agents may wake each other with no person between; 0 is no limit.
+ */
+chain_limit: number, };
+
+export type RoomId = string;
+
+export type RoomList = { rooms: Array<RoomSummary>, projects: Array<Project>, };
+
+export type RoomPatch = { name: string | null, description: string | null, context_window_enabled: boolean | null, ephemeral: boolean | null, speaker_strategy: Strategy | null, chain_limit: number | null, 
+/**
+ * An archived room can be read but not written to.
+ */
+archived: boolean | null, };
+
+export type RoomRef = { room_id: RoomId, };
+
+export type RoomSummary = { room: Room, role: Role, last_seq: Seq, read_seq: Seq, 
+/**
+ * Others' messages after `read_seq`, counted up to 1,000.
+ */
+unread: number, 
+/**
+ * Those of them that mention this person.
+ */
+mentions: number, 
+/**
+ * The latest of those, with the start of its text.
+ */
+last_mention: Message | null, };
+
+export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
+
+export type Secret = string;
+
+export type Seq = number;
+
+export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
+
+export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, };
+
+export type Settings = { room_id: RoomId, context_window_enabled: boolean, ephemeral: boolean, speaker_strategy: Strategy, participants: Array<Participant>, room: Room, };
+
+export type SetupStatus = { needs_first_account: boolean, open_registration: boolean, 
+/**
+ * The address that links and commands should use.
+ */
+public_url: string, };
+
+export type SignIn = { token: Secret, user_id: AccountId, user: Account, };
+
+export type Strategy = "mentioned_only" | "first_responder" | "listen_only" | "round_robin" | "orchestrator" | "unknown";
+
+export type StreamedText = { room_id: RoomId, participant_id: ParticipantId, 
+/**
+ * The message being answered.
+ */
+reply_to_seq: Seq, 
+/**
+ * Counted in Unicode code points.
+ */
+offset: number, text: string, };
+
+export type ThreadSummary = { replies: number, last_seq: Seq, };
+
+export type Timestamp = string;
+
+export type Trial = { model: string, reply: string, };
+
+export type Turn = { room_id: RoomId, participant_id: ParticipantId, seq: Seq, policy: Policy, rule: Rule, state: TurnState | null, detail: string | null, reply_seq: Seq | null, updated_at: Timestamp, };
+
+export type TurnFilter = { participant_id: ParticipantId | null, seq: Seq | null, };
+
+export type TurnQuery = { 
+/**
+ * The message to explain. Absent lists the room's open turns.
+ */
+seq: Seq | null, 
+/**
+ * Without `seq`: also list the latest 200 turns that ended without an answer.
+ */
+unanswered: boolean, };
+
+export type TurnState = "queued" | "running" | "done" | "silent" | "failed" | "timed_out" | "stopped" | "missed" | "unknown";
+
+export type Typing = { room_id: RoomId, participant_id: ParticipantId, is_typing: boolean, };
+
+export type UserPatch = { 
+/**
+ * False signs the person out everywhere and keeps them out.
+ */
+active: boolean | null, is_admin: boolean | null, };
+
+export type Welcome = { participant_id: ParticipantId, agent_id: AccountId | null, 
+/**
+ * An agent's other rooms in which it has no socket.
+ */
+pending_rooms: Array<RoomId>, context_window_opt_out: boolean, ephemeral: boolean, speaker_strategy: Strategy, participants: Array<Participant>, room: Room, 
+/**
+ * Names the database.
+ */
+epoch: string, 
+/**
+ * Where the log begins.
+ */
+first_seq: Seq, 
+/**
+ * The last entry that this member can be given now.
+ */
+last_seq: Seq, 
+/**
+ * The entries that follow come after this one.
+ */
+since_seq: Seq, 
+/**
+ * The position in the query is not in this log, and was ignored.
+ */
+log_replaced: boolean, 
+/**
+ * The first entry that the chain limit is holding back from agents.
+ */
+held_from: Seq | null, server_time: Timestamp, };

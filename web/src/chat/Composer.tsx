@@ -1,0 +1,217 @@
+// Where a message is written.
+
+import { ArrowUp, Hash, Paperclip, Users, X } from "lucide";
+import type { VNode } from "preact";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { dialog, toast } from "../state/overlay";
+import type { LiveRoom } from "../state/room";
+import { route } from "../state/route";
+import { useSession } from "../state/session";
+import type { Timeline } from "../state/timeline";
+import { Avatar } from "../ui/Avatar";
+import { isComposing } from "../ui/browser";
+import { Icon, IconButton } from "../ui/Icon";
+import { AgentBadge } from "./MessageRow";
+import { type Suggestion, suggest, withRoomTokens } from "./suggestions";
+import { BLANK, useDraft } from "./useDraft";
+
+const MAX_CONTENT_BYTES = 128 * 1024;
+
+/** With an on-screen keyboard, Enter is the only way to a new line, and focus would cover half the page. */
+const isTouch = (): boolean => matchMedia("(pointer: coarse)").matches;
+
+export function Composer({
+  live,
+  timeline,
+  placeholder,
+}: {
+  live: LiveRoom;
+  timeline: Timeline;
+  placeholder: string;
+}): VNode {
+  const session = useSession();
+  const { draft, uploading, change, attach } = useDraft(
+    `draft.${session.me.id}.${timeline.threadId ?? live.id}`,
+    live.id,
+  );
+  const [area, chooser, listId] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null), useId()];
+  /** `null` while no picker should show. */
+  const [caret, setCaret] = useState<number | null>(null);
+  const [chosen, setChosen] = useState(0);
+
+  const others = live.members.value.filter((member) => member.id !== live.myId.value);
+  const rooms = (session.rooms.value ?? []).map(({ room }) => room).filter((room) => !room.is_dm && !room.archived_at);
+  const offer = caret === null ? null : suggest(draft.text.slice(0, caret), others, rooms);
+  const canSend = (draft.text.trim() !== "" || draft.attachments.length > 0) && uploading.length === 0;
+
+  useLayoutEffect(() => {
+    const style = area.current?.style;
+    style?.setProperty("height", "auto");
+    style?.setProperty("height", `${area.current?.scrollHeight}px`);
+  });
+  const isCovered = dialog.value !== null;
+  useEffect(() => {
+    // After a dialog, only if it left the focus nowhere: what opened it may be gone.
+    const isFree = document.activeElement === document.body || document.activeElement?.matches("a, .message-actions *");
+    if (!isCovered && isFree && !isTouch() && route.peek().at === undefined) area.current?.focus();
+  }, [isCovered]);
+
+  const send = (): void => {
+    const content = withRoomTokens(draft.text.trim(), draft.rooms);
+    if (!canSend) return;
+    if (new Blob([content]).size > MAX_CONTENT_BYTES) {
+      toast(t.messageTooLong);
+      return;
+    }
+    session.outbox.add({ roomId: live.id, threadId: timeline.threadId, content, attachments: draft.attachments });
+    change(BLANK);
+    live.setTyping(false);
+    if (timeline.hasNewer.peek()) void timeline.open();
+    else timeline.following.value = true;
+  };
+  const pick = ({ text, room }: Suggestion): void => {
+    if (!area.current || !offer || caret === null) return;
+    area.current.setRangeText(`${text} `, offer.start, caret, "end");
+    change({ text: area.current.value, rooms: room ? { ...draft.rooms, [text]: room.id } : draft.rooms });
+    setCaret(null);
+  };
+  const command = ({ key, shiftKey }: KeyboardEvent): (() => void) | undefined => {
+    const option = offer?.options[chosen];
+    if (offer && option && !shiftKey) {
+      const count = offer.options.length;
+      if (key === "ArrowDown" || key === "ArrowUp")
+        return () => setChosen((chosen + (key === "ArrowUp" ? count - 1 : 1)) % count);
+      if (key === "Enter" || key === "Tab") return () => pick(option);
+      if (key === "Escape") return () => setCaret(null);
+    }
+    if (key === "Enter" && !shiftKey && !isTouch()) return send;
+    if (key !== "ArrowUp" || draft.text !== "") return undefined;
+    return () =>
+      [...(area.current?.closest("main, aside")?.querySelectorAll<HTMLElement>("[data-seq]") ?? [])].at(-1)?.focus();
+  };
+  const takeFiles = (event: Event, data: DataTransfer | null): void => {
+    // Text copied from a document often comes with a picture of itself.
+    if (!data?.files.length || (event.type === "paste" && data.types.includes("text/plain"))) return;
+    event.preventDefault();
+    attach(data.files);
+  };
+
+  return (
+    <form
+      class="composer"
+      onSubmit={(event) => {
+        event.preventDefault();
+        send();
+        area.current?.focus();
+      }}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => takeFiles(event, event.dataTransfer)}
+    >
+      {offer && <Picker id={listId} options={offer.options} chosen={chosen} onPick={pick} />}
+      <div class="composer-box">
+        {(draft.attachments.length > 0 || uploading.length > 0) && (
+          <ul class="chips">
+            {draft.attachments.map((file) => (
+              <li key={file.id}>
+                <span class="name">{file.name}</span>
+                <IconButton
+                  of={X}
+                  label={t.remove(file.name)}
+                  onClick={() => change({ attachments: draft.attachments.filter((other) => other !== file) })}
+                />
+              </li>
+            ))}
+            {uploading.length > 0 && <li class="muted">{t.uploading(uploading.join(", "))}</li>}
+          </ul>
+        )}
+        <IconButton of={Paperclip} label={t.attach} onClick={() => chooser.current?.click()} />
+        <input
+          ref={chooser}
+          type="file"
+          multiple
+          hidden
+          onChange={({ currentTarget }) => {
+            attach(currentTarget.files ?? []);
+            currentTarget.value = "";
+          }}
+        />
+        <textarea
+          ref={area}
+          rows={1}
+          value={draft.text}
+          placeholder={placeholder}
+          aria-label={placeholder}
+          aria-autocomplete="list"
+          aria-controls={offer ? listId : undefined}
+          aria-activedescendant={offer ? `${listId}-${chosen}` : undefined}
+          onInput={({ currentTarget }) => {
+            change({ text: currentTarget.value });
+            setCaret(currentTarget.selectionStart);
+            setChosen(0);
+            live.setTyping(currentTarget.value !== "");
+          }}
+          onKeyDown={(event) => {
+            const run = isComposing(event) ? undefined : command(event);
+            if (run) event.preventDefault();
+            run?.();
+          }}
+          onPaste={(event) => takeFiles(event, event.clipboardData)}
+          onBlur={() => setCaret(null)}
+        />
+        <button type="submit" class="icon-button send" aria-label={t.send} title={t.send} disabled={!canSend}>
+          <Icon of={ArrowUp} />
+        </button>
+      </div>
+      {timeline.threadId === null && <Typing live={live} />}
+    </form>
+  );
+}
+
+interface PickerProps {
+  id: string;
+  options: Suggestion[];
+  chosen: number;
+  onPick: (option: Suggestion) => void;
+}
+
+function Picker({ id, options, chosen, onPick }: PickerProps): VNode {
+  return (
+    <div id={id} class="picker" role="listbox" aria-label={t.suggestions}>
+      {options.map((option, place) => (
+        <div
+          key={option.member?.id ?? option.room?.id ?? option.text}
+          id={`${id}-${place}`}
+          role="option"
+          tabIndex={-1}
+          aria-selected={place === chosen}
+          onMouseDown={(event) => {
+            // The text keeps the focus.
+            event.preventDefault();
+            onPick(option);
+          }}
+        >
+          {option.member ? (
+            <Avatar
+              name={option.member.display_name}
+              isAgent={option.member.kind === "agent"}
+              online={option.member.online}
+            />
+          ) : (
+            <Icon of={option.room ? Hash : Users} />
+          )}
+          <span class="name">{option.text.slice(1)}</span>
+          {option.member?.kind === "agent" && <AgentBadge member={option.member} />}
+          {!option.member && !option.room && <small>{t.everyAgent}</small>}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Typing({ live }: { live: LiveRoom }): VNode {
+  const people = live.typing.value
+    .flatMap((id) => live.member(id) ?? [])
+    .filter((member) => member.kind !== "agent" && member.online);
+  return <p class="typing">{people.length > 0 && t.typing(people.map((person) => person.display_name))}</p>;
+}

@@ -1,0 +1,144 @@
+// One message.
+
+import { CirclePause, MessageSquareText } from "lucide";
+import type { VNode } from "preact";
+import { memo } from "preact/compat";
+import { useState } from "preact/hooks";
+import { messages, turns } from "../api/routes";
+import type { Message, Participant } from "../api/types";
+import { formatMoment, formatTime, t } from "../i18n";
+import { attempt } from "../state/overlay";
+import type { LiveRoom } from "../state/room";
+import { href } from "../state/route";
+import { Avatar } from "../ui/Avatar";
+import { isComposing } from "../ui/browser";
+import { Form } from "../ui/Form";
+import { Icon } from "../ui/Icon";
+import { Attachments } from "./Attachments";
+import { Markdown } from "./Markdown";
+import { MessageActions, Reactions } from "./MessageActions";
+import { TurnNotes } from "./TurnNotes";
+
+interface Props {
+  live: LiveRoom;
+  message: Message;
+  isGrouped: boolean;
+  isTarget: boolean;
+  inThread: boolean;
+}
+
+export function AgentBadge({ member }: { member?: Participant }): VNode {
+  return <span class="badge">{member?.engine === "scripted" ? t.scripted : t.agent}</span>;
+}
+
+export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }: Props): VNode => {
+  // The buttons exist only on the message that is pointed at or has the focus, which keeps a long list light.
+  const [isHovered, setHovered] = useState(false);
+  const [hasFocus, setFocus] = useState(false);
+  const [isEditing, setEditing] = useState(false);
+  const { metadata, thread, sender_name } = message;
+  if (!message.participant_id) return <Notice live={live} message={message} />;
+
+  const [isAgent, isDeleted] = [!!metadata?._nonce, !!metadata?.deleted_at];
+  const time = (
+    <time dateTime={message.created_at} title={formatMoment(message.created_at)}>
+      {formatTime(message.created_at)}
+    </time>
+  );
+  return (
+    <article
+      class={`message ${isGrouped ? "grouped" : ""} ${isTarget ? "target" : ""}`}
+      data-seq={message.seq}
+      tabIndex={-1}
+      aria-label={sender_name}
+      onMouseEnter={() => setHovered(true)}
+      onMouseLeave={() => setHovered(false)}
+      onFocusIn={() => setFocus(true)}
+      onFocusOut={({ currentTarget, relatedTarget }) => setFocus(currentTarget.contains(relatedTarget as Node | null))}
+    >
+      <div class="gutter">{isGrouped ? time : <Avatar name={sender_name} isAgent={isAgent} />}</div>
+      <div class="body">
+        {!isGrouped && (
+          <header>
+            <b>{sender_name}</b>
+            {isAgent && <AgentBadge member={live.member(message.participant_id)} />}
+            {time}
+          </header>
+        )}
+        {isDeleted && <p class="muted deleted">{t.deleted}</p>}
+        {isEditing && !isDeleted ? (
+          <Editor message={message} onDone={() => setEditing(false)} />
+        ) : (
+          <Markdown live={live} text={message.content} mentions={metadata?.mentions} />
+        )}
+        {metadata?.edited_at && <small>{t.edited}</small>}
+        {metadata?.attachments && <Attachments roomId={live.id} files={metadata.attachments} />}
+        {metadata?.reactions && <Reactions live={live} message={message} />}
+        {!isDeleted && <TurnNotes live={live} message={message} />}
+        {thread && !inThread && (
+          <a class="replies" href={href({ room: live.id, thread: message.id })}>
+            <Icon of={MessageSquareText} />
+            {t.replies(thread.replies)}
+          </a>
+        )}
+      </div>
+      {(isHovered || hasFocus) && !isDeleted && !isEditing && (
+        <MessageActions live={live} message={message} inThread={inThread} onEdit={() => setEditing(true)} />
+      )}
+    </article>
+  );
+});
+
+function Notice({ live, message }: { live: LiveRoom; message: Message }): VNode {
+  const kind = message.metadata?.system_origin;
+  const isPausing = kind === "chain_limit" && live.heldFrom.value === message.seq - 1;
+  const text = kind === "chain_limit" ? t.chainPaused : kind === "chain_continued" ? t.chainContinued : message.content;
+  return (
+    <div class={`note notice ${isPausing ? "warning" : ""}`} data-seq={message.seq} tabIndex={-1}>
+      {kind === "chain_limit" && <Icon of={CirclePause} />}
+      <span>{text}</span>
+      {isPausing && live.canPost.value && (
+        <button type="button" class="button primary" onClick={() => attempt(turns.continueChain(live.id))}>
+          {t.continue}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function startEditing(area: HTMLTextAreaElement | null): void {
+  area?.focus();
+  area?.setSelectionRange(area.value.length, area.value.length);
+}
+
+function Editor({ message, onDone }: { message: Message; onDone: () => void }): VNode {
+  const finish = (): void => {
+    document.activeElement?.closest<HTMLElement>("[data-seq]")?.focus();
+    onDone();
+  };
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
+    if (isComposing(event)) return;
+    if (event.key === "Escape") finish();
+    if (event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    event.currentTarget.form?.requestSubmit();
+  };
+  const cancel = (
+    <button type="button" class="button" onClick={finish}>
+      {t.cancel}
+    </button>
+  );
+  return (
+    <Form label={t.save} actions={cancel} submit={(field) => messages.edit(message, field("content")).then(finish)}>
+      <textarea
+        ref={startEditing}
+        name="content"
+        aria-label={t.edit}
+        rows={3}
+        defaultValue={message.content}
+        onKeyDown={onKeyDown}
+        required
+      />
+    </Form>
+  );
+}

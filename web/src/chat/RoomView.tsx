@@ -1,0 +1,138 @@
+// One room: its bar, its conversation, and the panel beside them.
+
+import { Archive, Bot, DoorClosed, Hash, Settings2, Sparkles, Users } from "lucide";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { AddAgent } from "../admin/AddAgent";
+import { EditRoom } from "../admin/EditRoom";
+import { rooms } from "../api/routes";
+import type { Room } from "../api/types";
+import { t } from "../i18n";
+import { Roster } from "../panels/Roster";
+import { Thread } from "../panels/Thread";
+import { DrawerButton, Offline } from "../shell/Workspace";
+import { attempt, openDialog } from "../state/overlay";
+import { LiveRoom } from "../state/room";
+import { go, route } from "../state/route";
+import { useSession } from "../state/session";
+import { isNarrow } from "../ui/browser";
+import { Icon, IconButton } from "../ui/Icon";
+import { Empty, Loading } from "../ui/States";
+import { Composer } from "./Composer";
+import { MessageList } from "./MessageList";
+
+/** Reading is reported at most this often. */
+const READ_DELAY_MS = 300;
+
+export function RoomView({ id }: { id: string }): VNode {
+  const session = useSession();
+  const live = useMemo(() => new LiveRoom(session, id), [session, id]);
+  const [showsRoster, setShowsRoster] = useState(!isNarrow());
+  const [room, threadId, thread] = [live.room.value, route.value.thread, live.thread.value];
+  useEffect(() => () => live.close(), [live]);
+  useEffect(() => live.openThread(threadId), [live, threadId]);
+
+  const isOpen = room && !live.isLost.value;
+  const toggleRoster = (): void => {
+    setShowsRoster(!!thread || !showsRoster);
+    if (thread) go({ room: id });
+  };
+  return (
+    <>
+      <main class="conversation">
+        <header class="bar">
+          <DrawerButton />
+          <Icon of={room?.is_dm ? Bot : Hash} />
+          <h1>{room?.name ?? session.summary(id)?.room.name ?? "Pergola"}</h1>
+          <p class="topic">{room?.description}</p>
+          {isOpen && (
+            <>
+              {session.me.is_admin && !room.is_dm && !room.archived_at && <AddAgentButton room={room} />}
+              <IconButton of={Users} label={t.members} pressed={showsRoster && !thread} onClick={toggleRoster} />
+              <IconButton
+                of={Settings2}
+                label={live.canManage.value ? t.editRoom : t.aboutRoom}
+                onClick={() => openDialog(<EditRoom live={live} />)}
+              />
+            </>
+          )}
+        </header>
+        {live.link.state.value === "down" && !live.isLost.value && <Offline />}
+        {live.isLost.value && <Empty icon={DoorClosed} title={t.roomLost} text={t.roomLostText} />}
+        {!room && !live.isLost.value && <Loading />}
+        {isOpen && <Conversation live={live} room={room} />}
+      </main>
+      {isOpen && thread && <Thread key={thread.threadId} live={live} timeline={thread} />}
+      {isOpen && !thread && showsRoster && <Roster live={live} onClose={toggleRoster} />}
+    </>
+  );
+}
+
+function AddAgentButton({ room }: { room: Room }): VNode {
+  return (
+    <button
+      type="button"
+      class="button compact"
+      aria-label={t.addAgent}
+      onClick={() => openDialog(<AddAgent room={room} />)}
+    >
+      <Icon of={Sparkles} />
+      <span>{t.addAgent}</span>
+    </button>
+  );
+}
+
+function Conversation({ live, room }: { live: LiveRoom; room: Room }): VNode {
+  const isAdmin = useSession().me.is_admin;
+  const hasAgents = live.agents.value.length > 0;
+  const empty = (
+    <Empty
+      icon={hasAgents ? Hash : Sparkles}
+      title={t.roomStart(room.name)}
+      text={hasAgents ? t.roomStartText : isAdmin ? t.noAgentsText : t.noAgentsAsk}
+    >
+      {!hasAgents && isAdmin && (
+        <button type="button" class="button primary" onClick={() => openDialog(<AddAgent room={room} />)}>
+          {t.addFirstAgent}
+        </button>
+      )}
+    </Empty>
+  );
+  return (
+    <>
+      <MessageList live={live} timeline={live.main} empty={empty} />
+      <ReadMarker live={live} />
+      {live.canPost.value ? (
+        <Composer live={live} timeline={live.main} placeholder={t.messageTo(room.name)} />
+      ) : (
+        <p class="note read-only">
+          <Icon of={Archive} />
+          <span>{room.archived_at ? t.archivedText : t.observerText}</span>
+          {room.archived_at && live.canManage.value && (
+            <button type="button" class="link" onClick={() => attempt(rooms.update(room.id, { archived: false }))}>
+              {t.unarchive}
+            </button>
+          )}
+        </p>
+      )}
+    </>
+  );
+}
+
+/** Tells the server how far this person has read, while the end of the room is in sight. */
+function ReadMarker({ live }: { live: LiveRoom }): null {
+  const session = useSession();
+  const isAtEnd = live.main.following.value && live.main.status.value === "ready";
+  const isBehind = isAtEnd && !!session.summary(live.id)?.unread;
+  useEffect(() => {
+    session.reading.value = isAtEnd ? live.id : null;
+  }, [session, live, isAtEnd]);
+  useEffect(() => {
+    if (!isBehind) return;
+    // A failure is mended by the next tick.
+    const mark = (): unknown => document.hidden || rooms.markRead(live.id, live.lastSeq.peek()).catch(() => {});
+    const timer = setInterval(mark, READ_DELAY_MS);
+    return () => clearInterval(timer);
+  }, [live, isBehind]);
+  return null;
+}

@@ -1,0 +1,79 @@
+// Under a message: why an answer to it has not come.
+
+import { useComputed } from "@preact/signals";
+import { CircleAlert, Clock } from "lucide";
+import type { VNode } from "preact";
+import { turns } from "../api/routes";
+import type { Message, Turn } from "../api/types";
+import { t } from "../i18n";
+import { Why } from "../panels/Why";
+import { attempt, openDialog } from "../state/overlay";
+import type { LiveRoom } from "../state/room";
+import { canRetry } from "../state/turns";
+import { Icon } from "../ui/Icon";
+
+export function RetryButton({ live, turn }: { live: LiveRoom; turn: Turn }): VNode | null {
+  if (!canRetry(turn) || !live.canPost.value) return null;
+  const retry = (): void => attempt(turns.retry(live.id, { participant_id: turn.participant_id, seq: turn.seq }));
+  return (
+    <button type="button" class="link" onClick={retry}>
+      {t.retry}
+    </button>
+  );
+}
+
+export function TurnNotes({ live, message }: { live: LiveRoom; message: Message }): VNode {
+  // Computed, so that only the messages concerned are drawn again when a turn changes.
+  const own = useComputed(() => live.turns.bySeq.value.get(message.seq)).value ?? [];
+  const isLatest = useComputed(() => live.lastSeq.value === message.seq).value;
+  const isMine = message.participant_id === live.myId.value;
+  const unknown = isMine && message.metadata?.unknown_mention;
+  const absent = isLatest
+    ? live.addressees(message).filter((agent) => !agent.online && own.every((turn) => turn.participant_id !== agent.id))
+    : [];
+  const isPassedOver =
+    isMine &&
+    isLatest &&
+    !unknown &&
+    message.metadata?.ingest_only &&
+    !message.metadata.mentions &&
+    live.agents.value.length > 0;
+  return (
+    <>
+      {own.map((turn) => {
+        const agent = live.member(turn.participant_id);
+        if (!agent || (turn.state === "running" && agent.online)) return null;
+        const isFailure = turn.state === "failed" || turn.state === "timed_out";
+        const state = canRetry(turn) || agent.online ? t.state[turn.state ?? "unknown"] : t.awaitsReturn;
+        return (
+          <p key={agent.id} class={`turn-note ${isFailure ? "failure" : ""}`}>
+            <Icon of={isFailure ? CircleAlert : Clock} />
+            <span>
+              {agent.display_name}: {state}
+              {turn.detail && ` · ${turn.detail}`} <RetryButton live={live} turn={turn} />
+            </span>
+          </p>
+        );
+      })}
+      {absent.map((agent) => (
+        <p key={agent.id} class="turn-note">
+          <Icon of={Clock} />
+          {agent.display_name}: {t.awaitsReturn}
+        </p>
+      ))}
+      {unknown && (
+        <p class="turn-note">
+          <Icon of={CircleAlert} />
+          {t.unknownMention(unknown)}
+        </p>
+      )}
+      {isPassedOver && (
+        <p class="turn-note">
+          <button type="button" class="link" onClick={() => openDialog(<Why live={live} message={message} />)}>
+            {t.nobodyAsked}
+          </button>
+        </p>
+      )}
+    </>
+  );
+}

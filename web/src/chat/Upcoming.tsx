@@ -1,0 +1,92 @@
+// What is about to be in the log: answers in progress, and this person's unsent messages.
+
+import { Square } from "lucide";
+import type { VNode } from "preact";
+import { turns } from "../api/routes";
+import type { Participant, Turn } from "../api/types";
+import { t } from "../i18n";
+import type { Unsent } from "../state/outbox";
+import { attempt } from "../state/overlay";
+import type { LiveRoom } from "../state/room";
+import { useSession } from "../state/session";
+import type { Timeline } from "../state/timeline";
+import { Avatar } from "../ui/Avatar";
+import { Icon } from "../ui/Icon";
+import { Failure } from "../ui/States";
+import { Markdown } from "./Markdown";
+import { AgentBadge } from "./MessageRow";
+
+export function Upcoming({ live, timeline }: { live: LiveRoom; timeline: Timeline }): VNode {
+  const unsent = useSession().outbox.items.value.filter(
+    (item) => item.roomId === live.id && item.threadId === timeline.threadId,
+  );
+  // An answer goes where its question is.
+  const isHere = (turn: Turn): boolean =>
+    timeline.messages.value.some(
+      (message) => message.seq === turn.seq && message.root_message_id === timeline.threadId,
+    );
+  return (
+    <>
+      {live.turns.running.value.filter(isHere).map((turn) => {
+        const agent = live.member(turn.participant_id);
+        return agent?.online && <Answer key={agent.id} live={live} agent={agent} turn={turn} />;
+      })}
+      {unsent.map((item) => (
+        <Waiting key={item.clientId} live={live} item={item} />
+      ))}
+    </>
+  );
+}
+
+function Answer({ live, agent, turn }: { live: LiveRoom; agent: Participant; turn: Turn }): VNode {
+  const text = live.turns.draft(turn);
+  return (
+    <article class="message draft" aria-busy="true" aria-label={t.answering(agent.display_name)}>
+      <div class="gutter">
+        <Avatar name={agent.display_name} isAgent />
+      </div>
+      <div class="body">
+        <header>
+          <b>{agent.display_name}</b>
+          <AgentBadge member={agent} />
+          {live.canPost.value && (
+            <button
+              type="button"
+              class="button stop"
+              onClick={() => attempt(turns.stop(live.id, { participant_id: agent.id, seq: turn.seq }))}
+            >
+              <Icon of={Square} />
+              {t.stop}
+            </button>
+          )}
+        </header>
+        {text ? <Markdown live={live} text={text} /> : <p class="muted thinking">{t.thinking}</p>}
+      </div>
+    </article>
+  );
+}
+
+function Waiting({ live, item }: { live: LiveRoom; item: Unsent }): VNode {
+  const { me, outbox } = useSession();
+  return (
+    <article class="message unsent" aria-label={t.unsent}>
+      <div class="gutter">
+        <Avatar name={me.display_name} isAgent={false} />
+      </div>
+      <div class="body">
+        <header>
+          <b>{me.display_name}</b>
+          <small>{item.refusal ? t.unsent : live.link.state.value === "down" ? t.sendsLater : t.sending}</small>
+          {item.refusal && (
+            <button type="button" class="link" onClick={() => outbox.remove(item.clientId)}>
+              {t.discard}
+            </button>
+          )}
+        </header>
+        <Markdown live={live} text={item.content} />
+        {item.attachments.length > 0 && <small>{item.attachments.map((file) => file.name).join(", ")}</small>}
+        <Failure error={item.refusal} retry={() => outbox.retry(item)} />
+      </div>
+    </article>
+  );
+}

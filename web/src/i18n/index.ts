@@ -1,0 +1,31 @@
+// The app's words and formats, in the language that is chosen.
+
+import { computed } from "@preact/signals";
+import { ApiError } from "../api/http";
+import { language } from "../state/preferences";
+import { en, type Strings } from "./en";
+import { ko } from "./ko";
+
+const strings = { en, ko };
+
+/** A component that reads from this is drawn again when the language changes. */
+export const t = new Proxy(en, { get: (_, key: keyof Strings) => strings[language.value][key] });
+
+function dateFormat(options: Intl.DateTimeFormatOptions): (time: string) => string {
+  const format = computed(() => new Intl.DateTimeFormat(language.value, options));
+  return (time) => format.value.format(new Date(time));
+}
+
+export const formatTime = dateFormat({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+export const formatDay = dateFormat({ dateStyle: "full" });
+export const formatMoment = dateFormat({ dateStyle: "medium", timeStyle: "short" });
+
+export function formatSize(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** A failure as a sentence. The server's own are in English. */
+export function explain(error: unknown): string {
+  if (error instanceof ApiError && error.code === "offline") return t.unreachable;
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,11 @@
+import { render } from "preact";
+import { App } from "./shell/App";
+import "./styles/theme.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/chat.css";
+import "./styles/markdown.css";
+import "./styles/panels.css";
+
+const root = document.getElementById("app");
+if (root) render(<App />, root);

@@ -1,0 +1,142 @@
+import { Bot, Hash, Plus, Search as SearchIcon, Settings, Trash2, Users } from "lucide";
+import type { ComponentChildren, VNode } from "preact";
+import { Agents } from "../admin/Agents";
+import { NewRoom } from "../admin/NewRoom";
+import { People } from "../admin/People";
+import { projects as projectRoutes } from "../api/routes";
+import type { Project, RoomSummary } from "../api/types";
+import { t } from "../i18n";
+import { Search } from "../panels/Search";
+import { attempt, openDialog } from "../state/overlay";
+import { go, href, route } from "../state/route";
+import { useSession } from "../state/session";
+import { Avatar } from "../ui/Avatar";
+import { Icon, IconButton } from "../ui/Icon";
+import { AccountSettings } from "./Account";
+
+export function Sidebar(): VNode {
+  const session = useSession();
+  const all = (session.rooms.value ?? []).map((summary) =>
+    summary.room.id === session.reading.value ? { ...summary, unread: 0, mentions: 0 } : summary,
+  );
+  const [active, archived] = [all.filter(({ room }) => !room.archived_at), all.filter(({ room }) => room.archived_at)];
+  const within = (project: string | null): RoomSummary[] =>
+    active.filter(({ room }) => !room.is_dm && room.project_id === project);
+  const direct = active.filter(({ room }) => room.is_dm);
+  const add = (project?: Project): VNode | null =>
+    session.isGuest ? null : (
+      <IconButton
+        of={Plus}
+        label={project ? t.newRoomIn(project.name) : t.newRoom}
+        onClick={() => openDialog(<NewRoom project={project?.id} />)}
+      />
+    );
+  const isEmpty = (project: Project): boolean =>
+    project.can_delete && all.every(({ room }) => room.project_id !== project.id);
+
+  return (
+    <nav class="sidebar" aria-label={t.rooms}>
+      <p class="brand">
+        <img src="icon.svg" alt="" />
+        Pergola
+      </p>
+      <button type="button" class="search-button" aria-label={t.search} onClick={() => openDialog(<Search />)}>
+        <Icon of={SearchIcon} />
+        {t.search}
+        <kbd>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
+      </button>
+      <div class="room-groups">
+        <Group title={t.rooms} rooms={within(null)}>
+          {add()}
+        </Group>
+        {session.projects.value.map((project) => (
+          <Group key={project.id} title={project.name} rooms={within(project.id)}>
+            {isEmpty(project) && (
+              <IconButton
+                of={Trash2}
+                label={t.deleteNamed(project.name)}
+                onClick={() => attempt(projectRoutes.remove(project.id))}
+              />
+            )}
+            {add(project)}
+          </Group>
+        ))}
+        {direct.length > 0 && <Group title={t.direct} rooms={direct} />}
+        {archived.length > 0 && (
+          <details>
+            <summary>{t.archived}</summary>
+            <RoomLinks rooms={archived} />
+          </details>
+        )}
+      </div>
+      {!session.isGuest && (
+        <button type="button" class="nav-item" onClick={() => openDialog(<Agents />)}>
+          <Icon of={Bot} />
+          {t.agents}
+        </button>
+      )}
+      {session.me.is_admin && (
+        <button type="button" class="nav-item" onClick={() => openDialog(<People />)}>
+          <Icon of={Users} />
+          {t.people}
+        </button>
+      )}
+      <footer>
+        <Avatar name={session.me.display_name} isAgent={false} />
+        <b>{session.me.display_name}</b>
+        <IconButton of={Settings} label={t.settings} onClick={() => openDialog(<AccountSettings />)} />
+      </footer>
+    </nav>
+  );
+}
+
+function Group({
+  title,
+  rooms,
+  children,
+}: {
+  title: string;
+  rooms: RoomSummary[];
+  children?: ComponentChildren;
+}): VNode {
+  return (
+    <section>
+      <header>
+        <h2>{title}</h2>
+        {children}
+      </header>
+      <RoomLinks rooms={rooms} />
+    </section>
+  );
+}
+
+function RoomLinks({ rooms }: { rooms: RoomSummary[] }): VNode {
+  const count = (number: number): string => (number > 99 ? "99+" : String(number));
+  return (
+    <ul>
+      {rooms.map(({ room, unread, mentions }) => (
+        <li key={room.id}>
+          <a
+            class={`nav-item ${unread ? "unread" : ""}`}
+            href={href({ room: room.id })}
+            aria-current={route.value.room === room.id ? "page" : undefined}
+            onClick={() => route.peek().room === room.id && go({ room: room.id }, "replace")}
+          >
+            <Icon of={room.is_dm ? Bot : Hash} />
+            <span class="name">{room.name}</span>
+            {mentions > 0 && (
+              <span class="count mentions" role="img" aria-label={t.mentionCount(mentions)}>
+                @{count(mentions)}
+              </span>
+            )}
+            {unread > 0 && (
+              <span class="count" role="img" aria-label={t.unreadCount(unread)}>
+                {count(unread)}
+              </span>
+            )}
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,181 @@
+// The open room: its socket, and all that the socket keeps current.
+
+import { batch, computed, signal } from "@preact/signals";
+import { ApiError, path } from "../api/http";
+import { Link } from "../api/link";
+import * as api from "../api/routes";
+import type { Message, Participant, Room, ServerFrame, Welcome } from "../api/types";
+import type { Session } from "./session";
+import { Timeline } from "./timeline";
+import { Turns } from "./turns";
+
+/** Typing is announced this often, and forgotten after twice as long without a sign. */
+const TYPING_MS = 3000;
+
+export class LiveRoom {
+  readonly room = signal<Room | null>(null);
+  readonly members = signal<Participant[]>([]);
+  readonly myId = signal("");
+  readonly typing = signal<string[]>([]);
+  /** The first message that the chain limit is holding back from agents. */
+  readonly heldFrom = signal<number | null>(null);
+  readonly lastSeq = signal(0);
+  /** This person is not, or no longer, a member. */
+  readonly isLost = signal(false);
+  readonly thread = signal<Timeline | null>(null);
+  readonly turns = new Turns();
+  readonly main: Timeline;
+  readonly link: Link;
+
+  readonly me = computed(() => this.member(this.myId.value));
+  readonly agents = computed(() => this.members.value.filter((member) => member.kind === "agent"));
+  readonly canPost = computed(() => this.me.value?.role !== "observer" && !this.room.value?.archived_at);
+  readonly isOwner = computed(() => this.session.me.is_admin || this.me.value?.role === "owner");
+  readonly canManage = computed(() => this.isOwner.value || this.me.value?.role === "admin");
+
+  private position: { since_seq?: number; since_id?: string; epoch?: string } = {};
+  private readonly typingTimers = new Map<string, number>();
+  private typedAt = 0;
+  private readonly stopWatchingOutbox: () => void;
+
+  constructor(
+    private readonly session: Session,
+    readonly id: string,
+  ) {
+    this.main = new Timeline(id, null);
+    this.link = new Link(path`ws/rooms/${id}`, {
+      query: () => this.position,
+      receive: (frame) => batch(() => this.receive(frame)),
+      dropped: () => void this.checkAccess(),
+    });
+    // A request can succeed while the socket is down, and its message should not vanish until the socket is back.
+    this.stopWatchingOutbox = session.outbox.stored.subscribe((added) => {
+      if (added?.room_id === id && this.link.state.peek() === "down") this.tell({ added });
+    });
+  }
+
+  member(id: string | null): Participant | undefined {
+    return this.members.value.find((member) => member.id === id);
+  }
+
+  /** The agents that a message addresses. */
+  addressees(message: Message): Participant[] {
+    const mentions = message.metadata?.mentions ?? [];
+    return this.agents.value.filter((agent) =>
+      mentions.some((mention) =>
+        mention.type === "legacy" ? mention.name === agent.display_name : mention.id === agent.id,
+      ),
+    );
+  }
+
+  openThread(rootId: string | undefined): void {
+    if ((this.thread.peek()?.threadId ?? undefined) === rootId) return;
+    this.thread.value = rootId ? new Timeline(this.id, rootId) : null;
+  }
+
+  setTyping(is_typing: boolean): void {
+    if (is_typing ? Date.now() - this.typedAt < TYPING_MS : this.typedAt === 0) return;
+    this.typedAt = is_typing ? Date.now() : 0;
+    this.link.send({ type: "typing", is_typing, room_id: this.id, participant_id: this.myId.peek() });
+  }
+
+  close(): void {
+    this.link.close();
+    this.stopWatchingOutbox();
+  }
+
+  private receive(frame: ServerFrame): void {
+    switch (frame.type) {
+      case "welcome":
+        this.begin(frame);
+        break;
+      case "message":
+        this.advance(frame);
+        this.add(frame);
+        break;
+      case "message_updated":
+        this.advance(frame.change);
+        this.tell({ changed: frame });
+        break;
+      case "room_settings_changed":
+        this.room.value = frame.room;
+        this.members.value = frame.participants;
+        break;
+      case "presence_update":
+        this.members.value = this.members.value.map((member) =>
+          member.id === frame.participant_id ? { ...member, online: frame.online } : member,
+        );
+        break;
+      case "typing":
+        this.showTyping(frame.participant_id, frame.is_typing);
+        break;
+      case "turn":
+        this.turns.hear(frame);
+        break;
+      case "stream":
+        this.turns.stream(frame);
+        break;
+    }
+  }
+
+  private begin(welcome: Welcome): void {
+    const isNewPlace = welcome.since_seq !== this.position.since_seq || welcome.log_replaced;
+    if (isNewPlace) this.position = { since_seq: welcome.since_seq, epoch: welcome.epoch };
+    this.room.value = welcome.room;
+    this.members.value = welcome.participants;
+    this.myId.value = welcome.participant_id;
+    this.heldFrom.value = welcome.held_from;
+    this.lastSeq.value = welcome.last_seq;
+    for (const timeline of this.timelines()) {
+      if (welcome.log_replaced || timeline.status.peek() === "failed") void timeline.open();
+    }
+    // Turns are not replayed. If this fails the link is down again, and the next welcome asks anew.
+    this.turns.reload(api.turns.list(this.id, { unanswered: true })).catch(() => {});
+  }
+
+  private advance(entry: { seq: number; id: string }): void {
+    this.position = { ...this.position, since_seq: entry.seq, since_id: entry.id };
+  }
+
+  private add(message: Message): void {
+    this.tell({ added: message });
+    if (message.participant_id) this.showTyping(message.participant_id, false);
+    if (message.participant_id && message.reply_to_seq) this.turns.forget(message.participant_id, message.reply_to_seq);
+    if (message.client_id && message.participant_id === this.myId.peek()) this.session.outbox.remove(message.client_id);
+    // The welcome has already said where the chain stands after the replayed messages.
+    if (message.seq <= this.lastSeq.peek()) return;
+    this.lastSeq.value = message.seq;
+    if (message.metadata?.system_origin === "chain_limit") this.heldFrom.value = message.seq - 1;
+    else if (!message.metadata?._nonce) this.heldFrom.value = null;
+  }
+
+  private tell(news: Parameters<Timeline["hear"]>[0]): void {
+    for (const timeline of this.timelines()) timeline.hear(news);
+  }
+
+  private timelines(): Timeline[] {
+    const thread = this.thread.peek();
+    return thread ? [this.main, thread] : [this.main];
+  }
+
+  private showTyping(id: string, isTyping: boolean): void {
+    clearTimeout(this.typingTimers.get(id));
+    if (isTyping)
+      this.typingTimers.set(
+        id,
+        window.setTimeout(() => this.showTyping(id, false), 2 * TYPING_MS),
+      );
+    const others = this.typing.peek().filter((other) => other !== id);
+    if (isTyping !== this.typing.peek().includes(id)) this.typing.value = isTyping ? [...others, id] : others;
+  }
+
+  private async checkAccess(): Promise<void> {
+    const isMember = await api.rooms.show(this.id).then(
+      (room) => room.participants.some((member) => member.user_id === this.session.me.id),
+      (error: unknown) => !(error instanceof ApiError && (error.code === "forbidden" || error.code === "not_found")),
+    );
+    if (isMember) return;
+    this.isLost.value = true;
+    this.link.close();
+  }
+}

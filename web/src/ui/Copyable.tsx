@@ -1,0 +1,22 @@
+import { Check, Copy } from "lucide";
+import type { VNode } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { attempt } from "../state/overlay";
+import { copyText } from "./browser";
+import { IconButton } from "./Icon";
+
+/** A command or a link to take elsewhere. */
+export function Copyable({ text }: { text: string }): VNode {
+  const code = useRef<HTMLElement>(null);
+  const [copied, setCopied] = useState("");
+  const copy = (): void => {
+    if (code.current) attempt(copyText(code.current).then(() => setCopied(text)));
+  };
+  return (
+    <div class="copyable">
+      <code ref={code}>{text}</code>
+      <IconButton of={copied === text ? Check : Copy} label={copied === text ? t.copied : t.copy} onClick={copy} />
+    </div>
+  );
+}

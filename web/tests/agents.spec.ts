@@ -1,0 +1,130 @@
+import { act, button, dialog, expect, message, test } from "./harness";
+
+test("a reply streams to everyone, can be stopped, and can be retried", async ({ team, model }) => {
+  const [ana, ben] = [await team.ana(), await team.ben()];
+  model.answer = (call) => call.write("Once **upon** a");
+  await ana.say("@Coder tell a story");
+  for (const { page } of [ana, ben])
+    await expect(page.getByLabel("Coder is answering").locator("strong")).toHaveText("upon");
+  await expect(ben.page.getByRole("complementary").getByRole("listitem").filter({ hasText: "Coder" })).toContainText(
+    "answering",
+  );
+  await button(ben.page, "Stop").click();
+  await expect(ana.page.getByLabel("Coder is answering")).toHaveCount(0);
+  await ana.page.reload();
+  await expect(message(ana.page, "tell a story")).toContainText("Coder: stopped");
+
+  model.answer = (call) => call.end("The end.");
+  await button(ana.page, "Retry").click();
+  await expect(message(ben.page, "The end.")).toHaveCount(1);
+  await expect(message(ben.page, "tell a story")).not.toContainText("stopped");
+});
+
+test("any message explains what each agent did with it", async ({ team, model }) => {
+  const { page, say, call } = await team.ana();
+  await call("PUT /agents/Coder", { context_window_opt_out: true });
+  model.answer = () => {};
+  await say("@Planner first");
+  await say("@Planner second");
+  await expect(message(page, "second")).toContainText("Planner: queued");
+  await act(page, "first", "What did the agents do?");
+  const rows = dialog(page).getByRole("listitem");
+  await expect(rows).toHaveText([
+    /Planner\s*RESPOND\s*answering.*It was mentioned/,
+    /Critic\s*INGEST_ONLY.*Kept as context/,
+    /Coder\s*SKIP.*left out of context sharing/,
+  ]);
+  await expect.poll(() => model.calls.length).toBe(1);
+  model.calls[0]?.fail(400, "no such model");
+  await expect(rows.first()).toContainText(/failed.*no such model/);
+  await page.keyboard.press("Escape");
+  await say("@Ghost hello");
+  await expect(message(page, "hello")).toContainText("There is no Ghost in this room.");
+});
+
+test("the chain limit shows with a Continue button", async ({ team, model }) => {
+  const [ana, ben] = [await team.ana(), await team.ben()];
+  await ana.call("PATCH /rooms/launch", { chain_limit: 2 });
+  model.answer = (call) => call.end(`@${call.agent === "Planner" ? "Critic" : "Planner"} point ${model.calls.length}.`);
+  await ana.say("@Planner debate this");
+  await expect(button(ana.page, "Continue")).toBeVisible();
+  expect(model.calls).toHaveLength(3);
+  await ben.page.reload();
+  await button(ben.page, "Continue").click();
+  await expect(message(ana.page, "point 5.")).toBeVisible();
+  await expect(button(ana.page, "Continue")).toHaveCount(1);
+  model.answer = (call) => call.end("Fine.");
+  await ana.say("@Coder enough");
+  await expect(button(ben.page, "Continue")).toHaveCount(0);
+});
+
+test("text files reach the addressed agent alone, and so do images", async ({ team, model }) => {
+  const [ana, ben] = [await team.ana(), await team.ben()];
+  const picture = await ana.page.locator(".sidebar .brand").screenshot();
+  await ana.page.locator("input[type=file]").setInputFiles([
+    { name: "회의록.txt", mimeType: "text/plain", buffer: Buffer.from("the word is KIWI") },
+    { name: "logo.png", mimeType: "image/png", buffer: picture },
+  ]);
+  await expect(ana.page.getByRole("button", { name: /^Remove/ })).toHaveCount(2);
+  await ana.say("@Coder read these");
+  await expect(message(ben.page, "Coder heard")).toBeVisible();
+  expect(model.calls[0]?.body).toContain("the word is KIWI");
+  expect(model.calls[0]?.body).toContain(`data:image/png;base64,${picture.toString("base64")}`);
+  await expect(message(ben.page, "read these").locator("img")).toHaveJSProperty("complete", true);
+  const [download] = await Promise.all([
+    ben.page.waitForEvent("download"),
+    button(ben.page, "Download 회의록.txt").click(),
+  ]);
+  expect(await (await download.createReadStream()).toArray().then(String)).toBe("the word is KIWI");
+
+  await ben.say("@Critic and you");
+  await expect(message(ben.page, "Critic heard")).toBeVisible();
+  expect(model.calls[1]?.body).toContain("[attached: 회의록.txt]");
+  expect(model.calls[1]?.body).not.toMatch(/KIWI|base64/);
+});
+
+test("a direct room with an agent is one's own, and is found again", async ({ team }) => {
+  const [ana, ben] = [await team.ana(), await team.ben()];
+  await button(ben.page, "Message Critic").click();
+  await expect(ben.page.getByRole("heading", { level: 1 })).toHaveText("Critic");
+  await ben.say("just between us");
+  await expect(message(ben.page, "Critic heard: us")).toBeVisible();
+  await ben.page.getByRole("link", { name: "launch" }).click();
+  await button(ben.page, "Message Critic").click();
+  await expect(message(ben.page, "just between us")).toBeVisible();
+  await expect(ana.page.getByRole("navigation").getByRole("link")).toHaveText(["launch"]);
+});
+
+test("an agent's settings take effect: persona, model, rooms, opt-out, stop and start, token", async ({
+  team,
+  model,
+}) => {
+  await team.asAna("POST /rooms", { name: "ops" });
+  const { page, say, call } = await team.ana();
+  await button(page, "Settings of Coder").click();
+  await dialog(page).getByLabel("Persona").fill("Speak like a pirate.");
+  await dialog(page).getByLabel("Model").fill("another-model");
+  await dialog(page).getByLabel("ops").check();
+  await dialog(page).getByLabel("Leave out of context sharing").check();
+  await button(page, "Stop").click();
+  await expect(dialog(page)).toContainText("stopped");
+  await button(page, "Save").click();
+  await expect(dialog(page)).toHaveCount(0);
+  expect(await call("GET /agents/Coder")).toMatchObject({
+    context_window_opt_out: true,
+    online: false,
+    rooms: { length: 2 },
+  });
+
+  await say("@Coder ahoy");
+  await expect(message(page, "ahoy")).toContainText("Coder: offline");
+  await button(page, "Settings of Coder").click();
+  await button(page, "Start").click();
+  await expect(message(page, "Coder heard: ahoy")).toBeVisible();
+  expect(model.calls[0]?.body).toMatch(/Speak like a pirate.*another-model|another-model.*Speak like a pirate/);
+  await button(page, "Rotate token").click();
+  await expect(dialog(page).locator("code")).toContainText("PERGOLA_TOKEN=agt_");
+  await page.keyboard.press("Escape");
+  await say("@Coder again");
+  await expect(message(page, "Coder heard: again")).toBeVisible();
+});

@@ -1,0 +1,126 @@
+import { spawn } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { gzipSync } from "node:zlib";
+import type { Page } from "@playwright/test";
+import { button, composer, dialog, expect, message, PASSWORD, test } from "./harness";
+import { binary } from "./harness/server";
+
+async function setUp(page: Page, link: string) {
+  await page.goto(link);
+  await page.getByLabel("Email").fill("ana@example.com");
+  await page.getByLabel("Password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+}
+
+test("the first reply takes 8 actions, and a further agent 3", async ({ launch, server, visit, model }) => {
+  await launch();
+  const page = await visit();
+  // The page counts what is done to it, so that no step can go uncounted: a load, a click, a field or an Enter.
+  await page.addInitScript(() => {
+    const [actions, fields] = [["load"], new Set()];
+    Object.assign(window, { actions });
+    addEventListener("pointerdown", () => actions.push("click"), true);
+    addEventListener("keydown", ({ key }) => key.length > 1 && actions.push(key), true);
+    addEventListener(
+      "beforeinput",
+      ({ target }) => fields.size < fields.add(target).size && actions.push("field"),
+      true,
+    );
+  });
+  const taken = () => page.evaluate(() => (window as unknown as { actions: string[] }).actions.splice(0));
+
+  await setUp(page, server.link);
+  await button(page, "Add your first agent").click();
+  await button(page, "Add").click();
+  await expect(composer(page)).toBeFocused();
+  await page.keyboard.type("hello");
+  await page.keyboard.press("Enter");
+  await expect(message(page, "Assistant heard: hello")).toBeVisible();
+  expect(await taken()).toEqual(["load", "field", "field", "Enter", "click", "click", "field", "Enter"]);
+  expect(model.calls[0]?.authorization).toBe("Bearer sk-test");
+
+  await button(page, "Add agent").click();
+  await dialog(page).getByRole("radio", { name: "Critic" }).click();
+  await button(page, "Add").click();
+  await expect(page.getByRole("complementary").getByRole("listitem").filter({ hasText: "Critic" })).toContainText(
+    "online",
+  );
+  expect(await taken()).toEqual(["click", "click", "click"]);
+
+  await server.crashAndRestart();
+  await composer(page).fill("@Critic still there");
+  await composer(page).press("Enter");
+  await expect(message(page, "Critic heard: there")).toBeVisible();
+  expect(model.calls.at(-1)?.body).toContain("Find the weakest point");
+  expect(page.url()).not.toContain("setup");
+});
+
+test("with no provider it says what to do, and then finds a local server", async ({ launch, server, visit, local }) => {
+  await launch([], false);
+  const page = await visit();
+  await setUp(page, server.link);
+  await button(page, "Add your first agent").click();
+  await expect(dialog(page)).toContainText(/OPENAI_API_KEY=.*ollama run.*llama-server/);
+
+  local.models = ["llama3.2", "qwen"];
+  await button(page, "Look again").click();
+  await expect(dialog(page).getByLabel("Model")).toHaveAttribute("placeholder", "llama3.2");
+  local.answer = (call) => call.fail(404, "model not found");
+  await button(page, "Test connection").click();
+  await expect(dialog(page).getByRole("alert")).toContainText("model not found");
+  local.answer = (call) => call.end("ready");
+  await dialog(page).getByLabel("Model").fill("qwen");
+  await button(page, "Test connection").click();
+  await expect(dialog(page)).toContainText("Connected: qwen answered.");
+  await button(page, "Add").click();
+  await composer(page).fill("hello");
+  await composer(page).press("Enter");
+  await expect(message(page, "ready")).toBeVisible();
+  expect(JSON.parse(local.calls.at(-1)?.body ?? "").model).toBe("qwen");
+});
+
+test("the command for an agent elsewhere works as pasted", async ({ team, model }) => {
+  const { page, say } = await team.ana();
+  await button(page, "Add agent").click();
+  await dialog(page).getByRole("radio", { name: "On another computer" }).click();
+  await dialog(page).getByLabel("Name").fill("Remote");
+  await button(page, "Create").click();
+  const command = await dialog(page).locator("code").innerText();
+  await page.keyboard.press("Escape");
+  await say("@Remote come in");
+  await expect(message(page, "come in")).toContainText("Remote: offline; it will get this when it is back");
+
+  const env = {
+    PATH: `${dirname(binary("agent-cli"))}:${process.env.PATH}`,
+    PERGOLA_HOME: "/nonexistent",
+    OPENAI_BASE_URL: model.url,
+  };
+  const agent = spawn("sh", ["-c", `exec env ${command}`], { env, stdio: "ignore" });
+  await expect(message(page, "Remote heard: in"))
+    .toBeVisible()
+    .finally(() => agent.kill());
+});
+
+test("the demo opens a room of agents that are labelled as scripted", async ({ launch, server, visit, model }) => {
+  await launch(["--demo"], false);
+  const page = await visit();
+  await page.goto(server.link);
+  await composer(page).fill("how should we ship the release?");
+  await composer(page).press("Enter");
+  await expect(message(page, "Freeze the branch").getByRole("table")).toBeVisible();
+  await expect(message(page, "no way back").locator(".badge")).toHaveText("scripted");
+  expect(page.url()).not.toContain("own_");
+
+  await server.crashAndRestart();
+  await page.goto(server.link);
+  await expect(message(page, "Welcome.")).toHaveCount(1);
+  expect(model.calls).toEqual([]);
+});
+
+test("the app is under 150 kB gzipped", () => {
+  const folder = new URL("../dist/", import.meta.url);
+  const sizes = readdirSync(folder).map((name) => gzipSync(readFileSync(new URL(name, folder))).length);
+  expect(sizes).toHaveLength(4);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+});

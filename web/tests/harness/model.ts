@@ -1,0 +1,60 @@
+// A stand-in for a server with OpenAI's API, which records what it is asked.
+
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+
+export interface Call {
+  body: string;
+  authorization?: string;
+  /** The agent that is asking, and the last line that it was told. */
+  agent: string;
+  question: string;
+  write(piece: string): void;
+  end(piece?: string): void;
+  fail(status: number, message: string): void;
+}
+
+export class Model {
+  calls: Call[] = [];
+  models = ["test-model"];
+  answer = (call: Call): void => call.end(`${call.agent} heard: ${call.question.split(" ").at(-1)}`);
+  private server = createServer((request, response) => void this.serve(request, response));
+
+  async start() {
+    await once(this.server.listen(0, "127.0.0.1"), "listening");
+    return this;
+  }
+
+  get url() {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/v1`;
+  }
+
+  stop() {
+    this.server.closeAllConnections();
+    this.server.close();
+  }
+
+  private async serve(request: IncomingMessage, response: ServerResponse) {
+    if (request.url === "/v1/models") return response.end(JSON.stringify({ data: this.models.map((id) => ({ id })) }));
+    const body = await text(request);
+    const last = JSON.parse(body).messages.at(-1).content;
+    const write = (content: string) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
+    const call: Call = {
+      body,
+      authorization: request.headers.authorization,
+      agent: /You are ([^,]+),/.exec(body)?.[1] ?? "",
+      question: (typeof last === "string" ? last : last[0].text).split("\n").at(-1),
+      write,
+      end(piece = "") {
+        write(piece);
+        response.end("data: [DONE]\n\n");
+      },
+      fail: (status, message) => void response.writeHead(status).end(JSON.stringify({ error: { message } })),
+    };
+    this.calls.push(call);
+    this.answer(call);
+  }
+}

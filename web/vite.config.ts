@@ -1,0 +1,13 @@
+import { defineConfig } from "vite";
+
+const server = "http://127.0.0.1:8000";
+
+export default defineConfig({
+  base: "./",
+  build: {
+    modulePreload: false,
+    // The server embeds these by name, and fixed names keep the committed build's diffs small.
+    rolldownOptions: { output: { entryFileNames: "app.js", assetFileNames: "app[extname]" } },
+  },
+  server: { proxy: { "/api": server, "/ws": { target: server, ws: true } } },
+});

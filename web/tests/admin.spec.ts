@@ -105,6 +105,10 @@ test("one link makes a member, another a guest of one room, and a revoked one no
   await expect(message(member, "Coder heard: hello")).toBeVisible();
   await expect(guest.getByRole("navigation").getByRole("button")).toHaveCount(2);
 
+  await guest.goto(last);
+  await button(guest, "Go to my rooms").click();
+  await expect(guest.getByRole("navigation")).toContainText("Dee");
+
   const late = await open("guest");
   await expect(button(page, "Revoke")).toHaveCount(1);
   await button(page, "Revoke").click();

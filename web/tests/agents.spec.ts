@@ -1,4 +1,4 @@
-import { act, button, dialog, expect, message, test } from "./harness";
+import { act, button, composer, dialog, expect, message, test } from "./harness";
 
 test("a reply streams to everyone, can be stopped, and can be retried", async ({ team, model }) => {
   const [ana, ben] = [await team.ana(), await team.ben()];
@@ -98,6 +98,7 @@ test("a direct room with an agent is one's own, and is found again", async ({ te
 test("an agent's settings take effect: persona, model, rooms, opt-out, stop and start, token", async ({
   team,
   model,
+  server,
 }) => {
   await team.asAna("POST /rooms", { name: "ops" });
   const { page, say, call } = await team.ana();
@@ -122,9 +123,34 @@ test("an agent's settings take effect: persona, model, rooms, opt-out, stop and 
   await button(page, "Start").click();
   await expect(message(page, "Coder heard: ahoy")).toBeVisible();
   expect(model.calls[0]?.body).toMatch(/Speak like a pirate.*another-model|another-model.*Speak like a pirate/);
+  await page.keyboard.press("Escape");
+  const remote = await call("POST /agents", { name: "Remote", rooms: ["launch"] });
+  await button(page, "Settings of Remote").click();
+  await button(page, "Rotate token").click();
+  await expect(dialog(page)).toContainText("Earlier tokens stop working");
   await button(page, "Rotate token").click();
   await expect(dialog(page).locator("code")).toContainText("PERGOLA_TOKEN=agt_");
-  await page.keyboard.press("Escape");
-  await say("@Coder again");
-  await expect(message(page, "Coder heard: again")).toBeVisible();
+  await expect(server.call(remote.token, "GET /auth/me")).rejects.toThrow("Invalid or expired token");
+});
+
+test("the view follows answers to the end, unless the reader has scrolled up", async ({ team, model }) => {
+  const { page, say } = await team.ana({ viewport: { width: 390, height: 600 } });
+  model.answer = (call) => call.write("a line\n\n".repeat(30));
+  for (let round = 0; round < 3; round++) {
+    await say(`@Coder round ${round}`);
+    await expect(page.getByLabel("Coder is answering").locator("p")).toHaveCount(30);
+    model.calls[round]?.end(`end ${round}`);
+    await expect(message(page, `end ${round}`).locator("p").last()).toBeInViewport();
+  }
+  await composer(page).fill("a\nlong\ndraft\nof\nfive lines");
+  await team.asBen("POST /rooms/launch/messages", { content: "@Ana meanwhile" });
+  await expect(message(page, "meanwhile")).toBeInViewport();
+  await say("@Coder once more");
+  await expect(page.getByLabel("Coder is answering").locator("p")).toHaveCount(30);
+  await page.mouse.move(200, 300);
+  await page.mouse.wheel(0, -900);
+  await expect(button(page, "Jump to latest")).toBeVisible();
+  model.calls[3]?.end("the last");
+  await expect(message(page, "the last").locator("p").last()).toBeAttached();
+  await expect(message(page, "the last").locator("p").last()).not.toBeInViewport();
 });

@@ -53,7 +53,7 @@ test("text and uploads run no script and load nothing", async ({ team, server })
   );
 });
 
-test("the pickers complete names and rooms, and the Enter of an IME does not send", async ({ team }) => {
+test("the pickers complete names and rooms, and the Enter of an IME does not send", async ({ team, model }) => {
   await team.asAna("POST /rooms", { name: "회의 준비" });
   const { page } = await team.ana();
   await composer(page).pressSequentially("@c");
@@ -72,6 +72,7 @@ test("the pickers complete names and rooms, and the Enter of an IME does not sen
   await expect(composer(page)).toHaveValue("@Coder see #회의 준비 한");
   await page.keyboard.press("Enter");
   await expect(message(page, "Coder heard: 한")).toBeVisible();
+  expect(model.calls[0]?.question).toBe("Ana: @Coder see #회의 준비 한");
   await message(page, "see").getByRole("link", { name: "#회의 준비" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("회의 준비");
 });
@@ -188,4 +189,31 @@ test("a whole conversation can be held by keyboard", async ({ team }) => {
   await tabTo("Edit room", "Shift+Tab");
   await press("Escape");
   await expect(button(page, "Edit room")).toBeFocused();
+});
+
+test("a picked room becomes a link only where it is a word of its own", async ({ team }) => {
+  const { page } = await team.ana();
+  await composer(page).pressSequentially("#la");
+  await page.keyboard.press("Tab");
+  await page.keyboard.insertText("`#launch` https://example.com/a#launch #launch팀 end");
+  await page.keyboard.press("Enter");
+  await expect(message(page, "end")).toBeVisible();
+  const [{ content, room_id }] = await team.asAna("GET /rooms/launch/messages");
+  expect(content).toBe(`<#room:${room_id}> \`#launch\` https://example.com/a#launch #launch팀 end`);
+  await act(page, "end", "Edit");
+  await expect(page.getByRole("textbox", { name: "Edit" })).toHaveValue(/^#launch `/);
+});
+
+test("a room with much unread opens at the first of it, and a mention in a thread is pointed to", async ({ team }) => {
+  const root = await team.asAna("POST /rooms/launch/messages", { content: "first unread" });
+  for (let n = 0; n < 70; n++) await team.asAna("POST /rooms/launch/messages", { content: `filler ${n}` });
+  const { page } = await team.ben();
+  await expect(message(page, "first unread")).toBeInViewport();
+  await button(page, "Jump to latest").click();
+  await team.asAna("POST /rooms/launch/messages", { content: "@Ben urgent", thread_root_id: root.id });
+  await page.getByRole("status").filter({ hasText: "Ana mentioned you in a thread." }).getByRole("link").click();
+  await expect(message(page, "urgent", "aside")).toBeFocused();
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("complementary", { name: "Thread" })).toHaveCount(0);
+  await expect(page.getByText("mentioned you in a thread")).toHaveCount(0);
 });

@@ -86,6 +86,7 @@ test("a room of 100,000 messages keeps a small window, and the reader's place in
           const row = rows().find((row) => row.offsetTop >= log.scrollTop) as HTMLElement;
           if (Math.sign(step) * (Number(row.dataset.seq) - until) >= 0) return { worstJump, mostRows };
           const [top, position] = [row.getBoundingClientRect().top, log.scrollTop];
+          log.dispatchEvent(new WheelEvent("wheel"));
           log.scrollTop += step;
           const moved = log.scrollTop - position;
           await frame();
@@ -109,4 +110,36 @@ test("a room of 100,000 messages keeps a small window, and the reader's place in
   await expect(message(page, "number 50000.")).toBeInViewport();
   await button(page, "Jump to latest").click();
   await expect(message(page, "the newest")).toBeInViewport();
+});
+
+test("a room opened without a link can be written in, and a slow upload joins the draft as it then is", async ({
+  team,
+  server,
+}) => {
+  await team.asAna("POST /rooms", { name: "ops" });
+  const { page, say } = await team.ana();
+  const open = async (room: string) => {
+    await page.getByRole("link", { name: room }).click();
+    await expect(composer(page)).toHaveAttribute("placeholder", `Message ${room}`);
+  };
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(/files\?/, (route) => released.then(() => route.continue()));
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("a") });
+  server.cut();
+  await open("ops");
+  await say("written offline");
+  server.restore();
+  await expect(message(page, "written offline")).toBeVisible();
+
+  await open("launch");
+  await composer(page).fill("a newer draft");
+  release();
+  await expect(button(page, "Remove a.txt")).toBeVisible();
+  await page.reload();
+  await expect(composer(page)).toHaveValue("a newer draft");
 });

@@ -110,7 +110,7 @@ for (const { colorScheme, width, locale } of LOOKS) {
       .setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("notes") });
     await expect(button(page, t.remove("notes.txt"))).toBeVisible();
     await say("@Planner settle it");
-    await expect(button(page, t.continue)).toBeVisible();
+    await expect(button(page, t.continue)).toBeInViewport();
     await look(page, "chain-limit");
     model.answer = (call) => call.fail(401, "");
     await say("@Coder once more");

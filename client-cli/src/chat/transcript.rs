@@ -211,7 +211,7 @@ impl<'a> Transcript<'a> {
 
 /// Further lines are indented, so that nobody can write one that looks like another's message.
 fn body(message: &Message, state: &RoomState) -> String {
-    let mut text = state.with_names(message.content.trim_end()).replace('\n', "\n    ");
+    let mut text = state.with_names(message).trim_end().replace('\n', "\n    ");
     text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
     let marks = [(Metadata::EDITED_AT, " (edited)"), (Metadata::DELETED_AT, "(deleted)")];
     text.extend(marks.into_iter().filter(|(key, _)| message.metadata.is_set(key)).map(|(_, mark)| mark));

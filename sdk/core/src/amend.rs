@@ -53,6 +53,7 @@ impl Amendment {
             Self::Edit(content) if *content == message.content => Ok(false),
             Self::Edit(content) => {
                 message.content.clone_from(content);
+                message.metadata.remove(Metadata::UNKNOWN_MENTION);
                 message.metadata.insert(Metadata::EDITED_AT, now.to_string());
                 Ok(true)
             }

@@ -4,7 +4,7 @@
 //! CJK text on either side. Addresses, URLs and Markdown code name nobody. Time is linear in the text.
 
 use crate::names::{self, EVERYONE, fold, fold_char};
-use pergola_wire::{ParticipantId, RoomId};
+use pergola_wire::{Message, ParticipantId, RoomId};
 use pulldown_cmark::{Event, Parser, Tag};
 use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
@@ -64,14 +64,18 @@ pub fn scan<'a>(text: &'a str, roster: impl IntoIterator<Item = &'a str>) -> Vec
     found
 }
 
-/// `text` with each `<@user:ID>` written as `@name`, for people and models to read.
-pub fn with_names<'a>(text: &str, name_of: impl Fn(&ParticipantId) -> Option<&'a str>) -> String {
+/// A message's text with `<@user:ID>` written as `@name` and `<#room:ID>` as `#name`, for people and models to read.
+pub fn with_names<'a>(message: &'a Message, name_of: impl Fn(&ParticipantId) -> Option<&'a str>) -> String {
+    let text = message.content.as_str();
     let (mut readable, mut copied) = (String::with_capacity(text.len()), 0);
     for Found { target, span } in scan(text, []) {
-        if let Target::Participant(id) = target
-            && let Some(name) = name_of(&id)
-        {
-            readable.extend([&text[copied..span.start], "@", name]);
+        let named = match &target {
+            Target::Participant(id) => Some("@").zip(name_of(id)),
+            Target::Room(id) => Some("#").zip(message.metadata.room_name(id).and_then(|name| names::title(name).ok())),
+            _ => None,
+        };
+        if let Some((sign, name)) = named {
+            readable.extend([&text[copied..span.start], sign, name]);
             copied = span.end;
         }
     }

@@ -1,4 +1,5 @@
 use pergola_core::mentions::{Target, scan, with_names};
+use pergola_wire::Message;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -69,7 +70,8 @@ fn an_unknown_name_counts_only_where_it_opens_the_text() {
 
 #[test]
 fn ids_read_as_names_outside_code() {
-    let text = with_names("<@user:p1> `<@user:p1>` <@user:p2>", |id| (id.as_str() == "p1").then_some("ana"));
+    let message = pergola_wire::build!(Message { content: "<@user:p1> `<@user:p1>` <@user:p2>".into() });
+    let text = with_names(&message, |id| (id.as_str() == "p1").then_some("ana"));
     assert_eq!(text, "@ana `<@user:p1>` <@user:p2>");
 }
 

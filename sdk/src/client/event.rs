@@ -75,9 +75,9 @@ impl RoomState {
         message.participant_id.as_ref() == Some(&self.participant_id)
     }
 
-    /// `text` with each `<@user:ID>` written as `@name`.
-    pub fn with_names(&self, text: &str) -> String {
-        pergola_core::mentions::with_names(text, |id| Some(self.member(id)?.display_name.as_str()))
+    /// A message's text with its tokens written as `@name` and `#name`.
+    pub fn with_names(&self, message: &Message) -> String {
+        pergola_core::mentions::with_names(message, |id| Some(self.member(id)?.display_name.as_str()))
     }
 
     /// The time by the server's clock, which is the one that dates messages.

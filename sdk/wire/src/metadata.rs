@@ -130,6 +130,11 @@ impl Metadata {
         listed.any(|entry| ids.iter().any(|id| entry == id.as_str()))
     }
 
+    /// What the sender calls a room that its text has a token for.
+    pub fn room_name(&self, id: &RoomId) -> Option<&str> {
+        self.get("room_names")?.get(id.as_str())?.as_str()
+    }
+
     pub fn notice_kind(&self) -> Option<NoticeKind> {
         self.text(Self::SYSTEM_ORIGIN).map(NoticeKind::from)
     }

@@ -19,6 +19,8 @@ records! {
         pub reactions: Option<Vec<Reaction>>,
         pub edited_at: Option<Timestamp>,
         pub deleted_at: Option<Timestamp>,
+        /// The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
+        pub room_names: Option<std::collections::BTreeMap<String, String>>,
     }
 }
 

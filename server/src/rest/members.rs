@@ -4,7 +4,7 @@ use super::{Created, created, extract::Body};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::store::AccountRecord;
+use crate::store::{AccountRecord, RoomRecord};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::access::Permission;
@@ -35,7 +35,10 @@ pub async fn add(
     Body(new): Body<NewParticipant>,
 ) -> ApiResult<Created<Participant>> {
     let role = new.role.unwrap_or_default();
-    let room = app.require(&caller, &room, permission_over(role)).await?.room;
+    let RoomRecord { room, membership, .. } = app.require(&caller, &room, permission_over(role)).await?;
+    if room.is_dm && membership.is_none() {
+        return Err(ApiError::forbidden("Only its own members can add to a direct room; ask one of them"));
+    }
     let account = named_account(&app, &new).await?;
     if account.kind() == Kind::Guest {
         return Err(ApiError::invalid("A guest belongs to one room; send them an invitation"));

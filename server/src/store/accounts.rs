@@ -167,7 +167,16 @@ impl Store {
         Ok(id)
     }
 
+    /// A direct room that bears the agent's name follows a rename.
     pub async fn update_agent(&self, id: &AccountId, patch: &AgentPatch) -> Result<()> {
+        let mut tx = begin(&self.writer).await?;
+        if let Some(name) = &patch.name {
+            let rename = sqlx::query(
+                "UPDATE rooms SET name = $2, name_key = $3
+                 WHERE is_dm AND representative_agent_id = $1 AND name = (SELECT name FROM accounts WHERE id = $1)",
+            );
+            rename.bind(id.as_str()).bind(name).bind(fold(name)).execute(&mut *tx).await?;
+        }
         sqlx::query(
             "UPDATE accounts SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  engine = coalesce($4, engine), description = nullif(coalesce($5, description), ''),
@@ -181,9 +190,9 @@ impl Store {
         .bind(&patch.description)
         .bind(patch.context_window_opt_out)
         .bind(json(&patch.hosting))
-        .execute(&self.writer)
+        .execute(&mut *tx)
         .await?;
-        Ok(())
+        Ok(tx.commit().await?)
     }
 
     /// Revokes an agent's tokens, adds one, or does both at once.
@@ -200,9 +209,13 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
+    /// Its direct rooms are archived.
     pub async fn delete_agent(&self, id: &AccountId) -> Result<()> {
-        sqlx::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
-        Ok(())
+        let mut tx = begin(&self.writer).await?;
+        let archive = sqlx::query("UPDATE rooms SET archived_at = $2 WHERE is_dm AND representative_agent_id = $1");
+        archive.bind(id.as_str()).bind(now()).execute(&mut *tx).await?;
+        sqlx::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
     }
 }
 

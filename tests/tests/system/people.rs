@@ -96,3 +96,15 @@ async fn a_guest_has_one_room_and_nothing_else() {
     }
     assert_eq!(boss.http("POST /rooms/r2/participants", json!({"name": "boss2"})).await.0, 400);
 }
+
+#[tokio::test]
+async fn a_direct_room_admits_no_admin_and_follows_its_agent() {
+    let app = TestApp::start().await;
+    let (ben, boss, _bot) = (app.person("ben").await, app.boss(), app.agent("Bot").await);
+    let id = ben.http("POST /agents/Bot/direct", Value::Null).await.1["id"].as_str().unwrap().to_owned();
+    assert_eq!(boss.http(&format!("POST /rooms/{id}/participants"), json!({"name": "boss"})).await.0, 403);
+    boss.http("PUT /agents/Bot", json!({"name": "Helper"})).await;
+    app.owner.delete_agent("Helper").await.unwrap();
+    let room = ben.api.room(&id).await.unwrap().room;
+    assert!(room.name == "Helper" && room.archived_at.is_some(), "{room:?}");
+}

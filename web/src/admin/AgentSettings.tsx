@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { agents, members, providers, rooms } from "../api/routes";
 import type { Agent, Provider, Room } from "../api/types";
 import { t } from "../i18n";
@@ -66,7 +66,12 @@ export function AgentSettings({ id }: { id: string }): VNode {
 }
 
 function Controls({ agent, onChange }: { agent: Agent; onChange: () => void }): VNode {
-  const [rotated, setRotated] = useState<Agent | null>(null);
+  const rotate = (): void =>
+    confirmFirst(t.rotateToken, t.rotateHint, async () => (
+      <Dialog title={t.rotateToken}>
+        <StartCommand agent={await agents.rotateToken(agent.id)} />
+      </Dialog>
+    ));
   const [action, { hosting }] = [useAction(), agent];
   const toggle = (): void =>
     action.run(() =>
@@ -80,22 +85,17 @@ function Controls({ agent, onChange }: { agent: Agent; onChange: () => void }): 
           <b class="name">{agent.name}</b>
           <small>{agentStatus(agent)}</small>
         </div>
-        {hosting && (
+        {hosting ? (
           <button type="button" class="button" onClick={toggle}>
             {hosting.running ? t.stop : t.start}
           </button>
+        ) : (
+          <button type="button" class="button" onClick={rotate}>
+            {t.rotateToken}
+          </button>
         )}
-        <button
-          type="button"
-          class="button"
-          title={t.rotateHint}
-          onClick={() => action.run(() => agents.rotateToken(agent.id).then(setRotated))}
-        >
-          {t.rotateToken}
-        </button>
       </div>
       <Failure error={action.error ?? agent.problem} />
-      {rotated && <StartCommand agent={rotated} />}
     </>
   );
 }

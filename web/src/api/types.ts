@@ -156,7 +156,11 @@ reply_to_seq: Seq | null,
  */
 thread: ThreadSummary | null, };
 
-export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, } | null;
+export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+/**
+ * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
+ */
+room_names?: { [key in string]: string }, } | null;
 
 export type NewAgent = { name: string, engine: string | null, description: string | null, 
 /**
@@ -360,7 +364,11 @@ export type Seq = number;
 
 export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
 
-export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, };
+export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+/**
+ * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
+ */
+room_names?: { [key in string]: string }, };
 
 export type Settings = { room_id: RoomId, context_window_enabled: boolean, ephemeral: boolean, speaker_strategy: Strategy, participants: Array<Participant>, room: Room, };
 

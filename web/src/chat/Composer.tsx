@@ -10,7 +10,7 @@ import { route } from "../state/route";
 import { useSession } from "../state/session";
 import type { Timeline } from "../state/timeline";
 import { Avatar } from "../ui/Avatar";
-import { isComposing } from "../ui/browser";
+import { isComposing, isTouch } from "../ui/browser";
 import { Icon, IconButton } from "../ui/Icon";
 import { AgentBadge } from "./MessageRow";
 import { type Suggestion, suggest, withRoomTokens } from "./suggestions";
@@ -18,8 +18,14 @@ import { BLANK, useDraft } from "./useDraft";
 
 const MAX_CONTENT_BYTES = 128 * 1024;
 
-/** With an on-screen keyboard, Enter is the only way to a new line, and focus would cover half the page. */
-const isTouch = (): boolean => matchMedia("(pointer: coarse)").matches;
+/** Sizes the field to its text. Its box keeps its height while it is measured, or the list above would shift. */
+function fit(area: HTMLTextAreaElement): void {
+  const box = area.parentElement;
+  box?.style.setProperty("min-height", `${box.offsetHeight}px`);
+  area.style.height = "auto";
+  if (area.value) area.style.height = `${area.scrollHeight}px`;
+  box?.style.removeProperty("min-height");
+}
 
 export function Composer({
   live,
@@ -46,10 +52,8 @@ export function Composer({
   const canSend = (draft.text.trim() !== "" || draft.attachments.length > 0) && uploading.length === 0;
 
   useLayoutEffect(() => {
-    const style = area.current?.style;
-    style?.setProperty("height", "auto");
-    style?.setProperty("height", `${area.current?.scrollHeight}px`);
-  });
+    if (area.current) fit(area.current);
+  }, [draft.text]);
   const isCovered = dialog.value !== null;
   useEffect(() => {
     // After a dialog, only if it left the focus nowhere: what opened it may be gone.
@@ -64,7 +68,13 @@ export function Composer({
       toast(t.messageTooLong);
       return;
     }
-    session.outbox.add({ roomId: live.id, threadId: timeline.threadId, content, attachments: draft.attachments });
+    session.outbox.add({
+      roomId: live.id,
+      threadId: timeline.threadId,
+      content,
+      attachments: draft.attachments,
+      roomNames: Object.fromEntries(Object.entries(draft.rooms).filter(([id]) => content.includes(id))),
+    });
     change(BLANK);
     live.setTyping(false);
     if (timeline.hasNewer.peek()) void timeline.open();
@@ -73,7 +83,7 @@ export function Composer({
   const pick = ({ text, room }: Suggestion): void => {
     if (!area.current || !offer || caret === null) return;
     area.current.setRangeText(`${text} `, offer.start, caret, "end");
-    change({ text: area.current.value, rooms: room ? { ...draft.rooms, [text]: room.id } : draft.rooms });
+    change({ text: area.current.value, rooms: room ? { ...draft.rooms, [room.id]: room.name } : draft.rooms });
     setCaret(null);
   };
   const command = ({ key, shiftKey }: KeyboardEvent): (() => void) | undefined => {

@@ -72,7 +72,7 @@ export function MessageActions(props: Props & { inThread: boolean; onEdit: () =>
           )}
           <IconButton of={CircleHelp} label={t.why} onClick={explain} />
           {canPost && isMine && <IconButton of={Pencil} label={t.edit} onClick={onEdit} />}
-          {(isMine || live.canManage.value) && <IconButton of={Trash2} label={t.delete} onClick={remove} />}
+          {canPost && (isMine || live.canManage.value) && <IconButton of={Trash2} label={t.delete} onClick={remove} />}
         </>
       )}
     </div>

@@ -17,6 +17,8 @@ import { useScroll } from "./useScroll";
 
 /** Messages of one sender within this time are shown under one heading. */
 const GROUP_MS = 5 * 60_000;
+/** With this many unread, a room opens at the first of them and not at its end. */
+const MANY_UNREAD = 20;
 
 function day(message: Message): string {
   return new Date(message.created_at).toDateString();
@@ -48,15 +50,15 @@ export function MessageList({ live, timeline, empty }: { live: LiveRoom; timelin
   const [messages, status, here] = [timeline.messages.value, timeline.status.value, route.value];
   const target = (here.thread ?? null) === timeline.threadId ? here.at : undefined;
   // Fixed on opening, so that the line stays while the reader catches up.
-  const [firstUnreadAfter] = useState(() => {
-    const summary = session.summary(live.id);
-    return summary?.unread ? summary.read_seq : Number.POSITIVE_INFINITY;
-  });
+  const [{ unread, read_seq }] = useState(session.summary(live.id) ?? { unread: 0, read_seq: 0 });
+  const firstUnreadAfter = unread ? read_seq : Number.POSITIVE_INFINITY;
 
   // Each navigation jumps, also to the same message again.
   useEffect(() => {
-    if (target !== undefined) void timeline.open(target).then(() => requestAnimationFrame(() => center(target)));
-    else if (timeline.status.peek() === "loading") void timeline.open();
+    const isOpening = timeline.status.peek() === "loading";
+    const start = target ?? (isOpening && !timeline.threadId && unread >= MANY_UNREAD ? read_seq + 1 : undefined);
+    if (start !== undefined) void timeline.open(start).then(() => requestAnimationFrame(() => center(start)));
+    else if (isOpening) void timeline.open();
   }, [timeline, here]);
 
   return (

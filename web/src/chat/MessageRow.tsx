@@ -11,12 +11,13 @@ import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
 import { Avatar } from "../ui/Avatar";
-import { isComposing } from "../ui/browser";
+import { isComposing, isTouch } from "../ui/browser";
 import { Form } from "../ui/Form";
 import { Icon } from "../ui/Icon";
 import { Attachments } from "./Attachments";
 import { Markdown } from "./Markdown";
 import { MessageActions, Reactions } from "./MessageActions";
+import { withRoomNames, withRoomTokens } from "./suggestions";
 import { TurnNotes } from "./TurnNotes";
 
 interface Props {
@@ -118,8 +119,11 @@ function Editor({ message, onDone }: { message: Message; onDone: () => void }): 
   };
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
     if (isComposing(event)) return;
-    if (event.key === "Escape") finish();
-    if (event.key !== "Enter" || event.shiftKey) return;
+    if (event.key === "Escape") {
+      event.preventDefault();
+      finish();
+    }
+    if (event.key !== "Enter" || event.shiftKey || isTouch()) return;
     event.preventDefault();
     event.currentTarget.form?.requestSubmit();
   };
@@ -129,16 +133,23 @@ function Editor({ message, onDone }: { message: Message; onDone: () => void }): 
     </button>
   );
   return (
-    <Form label={t.save} actions={cancel} submit={(field) => messages.edit(message, field("content")).then(finish)}>
+    <Form
+      label={t.save}
+      actions={cancel}
+      submit={(field) =>
+        messages.edit(message, withRoomTokens(field("content"), message.metadata?.room_names ?? {})).then(finish)
+      }
+    >
       <textarea
         ref={startEditing}
         name="content"
         aria-label={t.edit}
         rows={3}
-        defaultValue={message.content}
+        defaultValue={withRoomNames(message)}
         onKeyDown={onKeyDown}
         required
       />
+      <small>{t.editHint}</small>
     </Form>
   );
 }

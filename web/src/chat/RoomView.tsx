@@ -1,11 +1,11 @@
 // One room: its bar, its conversation, and the panel beside them.
 
-import { Archive, Bot, DoorClosed, Hash, Settings2, Sparkles, Users } from "lucide";
+import { Archive, AtSign, Bot, DoorClosed, Hash, Settings2, Sparkles, Users, X } from "lucide";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { AddAgent } from "../admin/AddAgent";
 import { EditRoom } from "../admin/EditRoom";
-import { rooms } from "../api/routes";
+import { members, rooms } from "../api/routes";
 import type { Room } from "../api/types";
 import { t } from "../i18n";
 import { Roster } from "../panels/Roster";
@@ -13,13 +13,14 @@ import { Thread } from "../panels/Thread";
 import { DrawerButton, Offline } from "../shell/Workspace";
 import { attempt, openDialog } from "../state/overlay";
 import { LiveRoom } from "../state/room";
-import { go, route } from "../state/route";
+import { go, href, route } from "../state/route";
 import { useSession } from "../state/session";
 import { isNarrow } from "../ui/browser";
 import { Icon, IconButton } from "../ui/Icon";
 import { Empty, Loading } from "../ui/States";
 import { Composer } from "./Composer";
 import { MessageList } from "./MessageList";
+import { Upcoming } from "./Upcoming";
 
 /** Reading is reported at most this often. */
 const READ_DELAY_MS = 300;
@@ -58,7 +59,22 @@ export function RoomView({ id }: { id: string }): VNode {
           )}
         </header>
         {live.link.state.value === "down" && !live.isLost.value && <Offline />}
-        {live.isLost.value && <Empty icon={DoorClosed} title={t.roomLost} text={t.roomLostText} />}
+        {live.isLost.value && (
+          <>
+            <Empty icon={DoorClosed} title={t.roomLost} text={t.roomLostText}>
+              {session.me.is_admin && (
+                <button
+                  type="button"
+                  class="button"
+                  onClick={() => attempt(members.add(id, { user_id: session.me.id }))}
+                >
+                  {t.join}
+                </button>
+              )}
+            </Empty>
+            <Upcoming live={live} timeline={live.main} />
+          </>
+        )}
         {!room && !live.isLost.value && <Loading />}
         {isOpen && <Conversation live={live} room={room} />}
       </main>
@@ -100,6 +116,7 @@ function Conversation({ live, room }: { live: LiveRoom; room: Room }): VNode {
   );
   return (
     <>
+      <ThreadMention roomId={room.id} />
       <MessageList live={live} timeline={live.main} empty={empty} />
       <ReadMarker live={live} />
       {live.canPost.value ? (
@@ -135,4 +152,25 @@ function ReadMarker({ live }: { live: LiveRoom }): null {
     return () => clearInterval(timer);
   }, [live, isBehind]);
   return null;
+}
+
+function ThreadMention({ roomId }: { roomId: string }): VNode | null {
+  const session = useSession();
+  const mention = session.threadMentions.value[roomId];
+  const isOpen = !!mention && route.value.thread === mention.thread;
+  const dismiss = (): void => mention && session.noteThreadMention(roomId, { ...mention, isSeen: true });
+  useEffect(() => {
+    if (isOpen && !mention.isSeen) dismiss();
+  });
+  if (!mention || mention.isSeen || isOpen) return null;
+  return (
+    <p class="banner mention-banner" role="status">
+      <Icon of={AtSign} />
+      <span>
+        {t.threadMention(mention.sender)}{" "}
+        <a href={href({ room: roomId, thread: mention.thread, at: mention.seq })}>{t.view}</a>
+      </span>
+      <IconButton of={X} label={t.close} onClick={dismiss} />
+    </p>
+  );
 }

@@ -1,6 +1,6 @@
 // What the @ and # pickers offer.
 
-import type { Participant, Room } from "../api/types";
+import type { Message, Participant, Room } from "../api/types";
 
 const MOST = 8;
 
@@ -35,11 +35,19 @@ export function suggest(before: string, members: Participant[], rooms: Room[]): 
   return options.length > 0 ? { start: before.length - whole.length, options: options.slice(0, MOST) } : null;
 }
 
-/** Writes each picked room as its token, which stays right if the room is renamed. */
-export function withRoomTokens(text: string, picked: Record<string, string>): string {
-  const longestFirst = Object.entries(picked).sort(([a], [b]) => b.length - a.length);
-  return longestFirst.reduce((written, [label, id]) => {
-    const pattern = new RegExp(`(?<!<)${label.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}(?![\\w-])`, "g");
-    return written.replace(pattern, `<#room:${id}>`);
+/** Writes each picked room as its token, where its name stands as a word of its own outside code. */
+export function withRoomTokens(text: string, names: Record<string, string>): string {
+  const longestFirst = Object.entries(names).sort(([, a], [, b]) => b.length - a.length);
+  return longestFirst.reduce((written, [id, name]) => {
+    const literal = name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+    const pattern = new RegExp(`(\`+)[^]*?\\1|(?<=^|[\\s(])#${literal}(?![\\p{L}\\p{N}_-])`, "gu");
+    return written.replace(pattern, (found, code) => (code ? found : `<#room:${id}>`));
   }, text);
+}
+
+/** A message's text with its rooms named as their author saw them. */
+export function withRoomNames({ content, metadata }: Message): string {
+  return content.replace(/<#room:([^>]{1,64})>/g, (token, id: string) =>
+    metadata?.room_names?.[id] ? `#${metadata.room_names[id]}` : token,
+  );
 }

@@ -1,6 +1,6 @@
 // What someone is writing in one room or thread. Every change is saved, so nothing short of sending loses it.
 
-import { useSignal } from "@preact/signals";
+import { type Signal, signal } from "@preact/signals";
 import { files } from "../api/routes";
 import type { Attachment } from "../api/types";
 import { explain, t } from "../i18n";
@@ -13,7 +13,7 @@ const MAX_FILES = 10;
 export interface Draft {
   text: string;
   attachments: Attachment[];
-  /** The ids of the rooms that were picked, by their text. */
+  /** The names of the rooms that were picked, by their ids. */
   rooms: Record<string, string>;
 }
 
@@ -27,11 +27,23 @@ interface Drafting {
   attach(chosen: Iterable<File>): void;
 }
 
+/** A draft outlives its field: an upload may end after a change of room, and another tab may clear the saved copy. */
+const open = new Map<string, [Signal<Draft>, Signal<File[]>]>();
+
+function persist(key: string, draft: Draft): void {
+  save(key, draft.text || draft.attachments.length > 0 ? draft : null);
+}
+
+addEventListener("pagehide", () => {
+  for (const [key, [draft]] of open) if (draft.peek().text) persist(key, draft.peek());
+});
+
 export function useDraft(key: string, roomId: string): Drafting {
-  const [draft, uploading] = [useSignal(load(key, BLANK)), useSignal<File[]>([])];
+  const [draft, uploading] = open.get(key) ?? [signal(load(key, BLANK)), signal<File[]>([])];
+  open.set(key, [draft, uploading]);
   const change = (part: Partial<Draft>): void => {
     draft.value = { ...draft.peek(), ...part };
-    save(key, draft.peek().text || draft.peek().attachments.length > 0 ? draft.peek() : null);
+    persist(key, draft.peek());
   };
   const upload = async (file: File): Promise<void> => {
     if (file.size > MAX_FILE_BYTES) return toast(t.fileTooLarge(file.name));

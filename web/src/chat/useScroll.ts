@@ -7,6 +7,11 @@ import type { Timeline } from "../state/timeline";
 /** The next page is asked for this far before it is needed. */
 const LOAD_AHEAD_PX = 1200;
 const AT_END_PX = 40;
+/** Content that shrinks also moves the scroll position up. A move is the reader's only this soon after their input… */
+const AFTER_INPUT_MS = 1000;
+/** …or this long after the content last changed, as with find-in-page. */
+const AFTER_CHANGE_MS = 200;
+const INPUTS = ["wheel", "touchmove", "pointerdown", "keydown"];
 
 interface Scroll {
   scroller: RefObject<HTMLDivElement | null>;
@@ -19,6 +24,8 @@ export function useScroll(timeline: Timeline): Scroll {
   const scroller = useRef<HTMLDivElement>(null);
   /** A message in view and its distance from the top of the content, and the scroll position as last seen. */
   const place = useRef<{ anchor?: HTMLElement; anchorTop: number; top: number }>({ anchorTop: 0, top: 0 });
+
+  const last = useRef({ input: -AFTER_INPUT_MS, change: 0 }).current;
 
   const note = useCallback(
     (element: HTMLElement) => {
@@ -38,7 +45,8 @@ export function useScroll(timeline: Timeline): Scroll {
     // The reader may have scrolled since the last event. At the very end, it may instead be the content that shrank.
     const isAtLimit = element.scrollHeight - element.scrollTop - element.clientHeight < 1;
     const top = isAtLimit ? place.current.top : element.scrollTop;
-    if (top < place.current.top - AT_END_PX) timeline.following.value = false;
+    const isReaders = performance.now() - last.input < AFTER_INPUT_MS && last.input > last.change;
+    if (isReaders && top < place.current.top - AT_END_PX) timeline.following.value = false;
     if (timeline.following.peek()) element.scrollTop = element.scrollHeight;
     else if (anchor?.isConnected && anchor.offsetTop !== anchorTop)
       element.scrollTop = top + anchor.offsetTop - anchorTop;
@@ -47,23 +55,46 @@ export function useScroll(timeline: Timeline): Scroll {
 
   useLayoutEffect(settle);
   useEffect(() => {
-    const [observer, element] = [new ResizeObserver(settle), scroller.current];
-    for (const watched of element ? [element, ...element.children] : []) observer.observe(watched);
-    return () => observer.disconnect();
-  }, [settle]);
+    const element = scroller.current;
+    if (!element) return;
+    const mark = (kind: keyof typeof last) => (): void => {
+      last[kind] = performance.now();
+    };
+    const [sizes, content] = [
+      new ResizeObserver(() => {
+        settle();
+        mark("change")();
+      }),
+      new MutationObserver(mark("change")),
+    ];
+    for (const watched of [element, ...element.children]) sizes.observe(watched);
+    content.observe(element, { childList: true, subtree: true });
+    for (const input of INPUTS) element.addEventListener(input, mark("input"), { passive: true });
+    return () => {
+      sizes.disconnect();
+      content.disconnect();
+    };
+  }, [settle, last]);
 
   const follow = (element: HTMLElement): void => {
     const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < AT_END_PX;
-    // Content that grows moves the end away too, but only the reader scrolls up.
+    const now = performance.now();
+    const isReaders = now - last.input < AFTER_INPUT_MS || now - last.change > AFTER_CHANGE_MS;
     if (isAtEnd) timeline.following.value = !timeline.hasNewer.peek();
-    else if (element.scrollTop < place.current.top) timeline.following.value = false;
+    else if (element.scrollTop < place.current.top && isReaders) timeline.following.value = false;
+    else if (timeline.following.peek()) element.scrollTop = element.scrollHeight;
     note(element);
   };
   return {
     scroller,
     onScroll: () => scroller.current && follow(scroller.current),
     center(seq) {
-      const [element, row] = [scroller.current, scroller.current?.querySelector<HTMLElement>(`[data-seq="${seq}"]`)];
+      const [element, row] = [
+        scroller.current,
+        [...(scroller.current?.querySelectorAll<HTMLElement>("[data-seq]") ?? [])].find(
+          (row) => Number(row.dataset.seq) >= seq,
+        ),
+      ];
       if (!element) return;
       if (row) element.scrollTop = row.offsetTop - Math.max(0, (element.clientHeight - row.offsetHeight) / 2);
       row?.focus({ preventScroll: true });

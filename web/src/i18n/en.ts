@@ -34,6 +34,12 @@ export const en = {
   setUpText: "You are this server’s owner. Choose how you sign in.",
   setUpTitle: "Welcome",
   signIn: "Sign in",
+  signedInTitle: "You are signed in",
+  signedInText:
+    "This link is for someone new. Using it here signs you out. To join its room as you are, ask one of that room’s admins.",
+  staySignedIn: "Go to my rooms",
+  useLinkAnyway: "Use the link as someone new",
+  guestSignOut: "A guest has no password, so you cannot sign in again under this name.",
   wrongPassword: "That email and password do not match an account.",
   yourName: "Your name",
 
@@ -141,6 +147,10 @@ export const en = {
   thread: "Thread",
   tooManyFiles: "A message holds at most 10 files.",
   typing: (names: string[]) => `${names.join(", ")} ${names.length === 1 ? "is" : "are"} typing…`,
+  threadMention: (name: string) => `${name} mentioned you in a thread.`,
+  view: "View",
+  editHint: "An edit asks no agent anything new.",
+  noThread: "There is no such thread",
   unknownMention: (name: string) => `There is no ${name} in this room.`,
   unsent: "Not sent",
   uploading: (files: string) => `Uploading ${files}…`,

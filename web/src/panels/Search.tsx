@@ -5,6 +5,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messages } from "../api/routes";
 import type { Message } from "../api/types";
+import { withRoomNames } from "../chat/suggestions";
 import { formatMoment, t } from "../i18n";
 import { closeDialog } from "../state/overlay";
 import { go, href, type Route } from "../state/route";
@@ -26,7 +27,8 @@ function steer(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
   if (isComposing(event) || (!step && !opensFirst)) return;
   event.preventDefault();
   if (step) stops[place + step]?.focus();
-  else stops[1]?.click();
+  // Results that are busy belong to an earlier query.
+  else if (!stops[1]?.closest("[aria-busy=true]")) stops[1]?.click();
 }
 
 export function Search(): VNode {
@@ -37,7 +39,7 @@ export function Search(): VNode {
     const timer = setTimeout(() => setQuery(typed.trim()), PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
-  const found = useLoad(async () => (query ? messages.search(query) : null), query);
+  const found = useLoad(async () => ({ query, list: query ? await messages.search(query) : null }), query);
   const rooms = (session.rooms.value ?? []).filter(
     ({ room }) => query && room.name.toLowerCase().includes(query.toLowerCase()),
   );
@@ -64,7 +66,7 @@ export function Search(): VNode {
           <b>{message.sender_name}</b> · {session.summary(message.room_id)?.room.name} ·{" "}
           {formatMoment(message.created_at)}
         </small>
-        <Excerpt text={message.content} query={query} />
+        <Excerpt text={withRoomNames(message)} query={query} />
       </>,
     );
   return (
@@ -78,12 +80,12 @@ export function Search(): VNode {
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
         <When loaded={found}>
-          {(list) => {
+          {({ list, query: answered }) => {
             if (!list) return <Empty icon={SearchIcon} title={t.searchTitle} text={t.searchText} />;
             if (list.length + rooms.length === 0)
               return <Empty icon={SearchX} title={t.nothingFound} text={t.nothingFoundText} />;
             return (
-              <ul class="results">
+              <ul class="results" aria-busy={answered !== typed.trim()}>
                 {rooms.map(({ room }) =>
                   result(
                     { room: room.id },

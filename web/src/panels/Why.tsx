@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { turns } from "../api/routes";
 import type { Message, Participant, Turn } from "../api/types";
+import { withRoomNames } from "../chat/suggestions";
 import { RetryButton } from "../chat/TurnNotes";
 import { t } from "../i18n";
 import type { LiveRoom } from "../state/room";
@@ -43,7 +44,7 @@ export function Why({ live, message }: { live: LiveRoom; message: Message }): VN
   return (
     <Dialog title={t.why}>
       <blockquote class="excerpt">
-        <b>{message.sender_name}</b> {message.content.slice(0, 300)}
+        <b>{message.sender_name}</b> {withRoomNames(message).slice(0, 300)}
       </blockquote>
       {live.agents.value.length === 0 && <p class="muted">{t.noAgentsHere}</p>}
       <When loaded={loaded}>

@@ -9,7 +9,7 @@ import { attempt, closeDialog, toast } from "../state/overlay";
 import { type Language, language, type Theme, theme } from "../state/preferences";
 import { go } from "../state/route";
 import { useSession } from "../state/session";
-import { Dialog } from "../ui/Dialog";
+import { confirmFirst, Dialog } from "../ui/Dialog";
 import { Choice, Field, type Fields, Form } from "../ui/Form";
 
 export function LanguageChoice(): VNode {
@@ -38,10 +38,11 @@ export function AccountSettings(): VNode {
     closeDialog();
     toast(t.passwordChanged);
   };
-  const signOut = (): void => {
+  const leave = async (): Promise<void> => {
     token.value = null;
     go({}, "replace");
   };
+  const signOut = (): void => (me.kind === "guest" ? confirmFirst(t.signOut, t.guestSignOut, leave) : void leave());
   return (
     <Dialog title={t.settings}>
       <div class="setting">

@@ -30,6 +30,21 @@ export function Entrance(): VNode {
   const { setup, invite, guest } = route.value;
   const status = useLoad(auth.setup).value;
   const [wantsAccount, setWantsAccount] = useState(false);
+  const [wasSignedIn, setWasSignedIn] = useState(token.peek() !== null);
+  if (wasSignedIn && (guest || invite)) {
+    return (
+      <Frame>
+        <h1>{t.signedInTitle}</h1>
+        <p class="muted">{t.signedInText}</p>
+        <button type="button" class="button primary" onClick={() => go({}, "replace")}>
+          {t.staySignedIn}
+        </button>
+        <button type="button" class="link" onClick={() => setWasSignedIn(false)}>
+          {t.useLinkAnyway}
+        </button>
+      </Frame>
+    );
+  }
   if (guest) return <Guest code={guest} />;
   if (setup || invite) return <Register code={setup ?? invite} isOwner={!!setup} />;
   if (status?.open_registration && (wantsAccount || status.needs_first_account)) {

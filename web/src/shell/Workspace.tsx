@@ -56,6 +56,9 @@ export function Workspace(): VNode {
 
   useEffect(() => {
     document.title = `${mentions ? `(${mentions}) ` : ""}${name ? `${name} · ` : ""}Pergola`;
+    return () => {
+      document.title = "Pergola";
+    };
   }, [mentions, name]);
 
   useEffect(() => {
@@ -63,7 +66,8 @@ export function Workspace(): VNode {
       if (event.key === "Escape") closeDrawer();
       if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
-      openDialog(<Search />);
+      // It does not replace a dialog, which may hold typed text or a token.
+      if (!dialog.peek()) openDialog(<Search />);
     };
     addEventListener("keydown", shortcut);
     return () => removeEventListener("keydown", shortcut);

@@ -16,6 +16,8 @@ export interface Unsent {
   threadId: string | null;
   content: string;
   attachments: Attachment[];
+  /** By id, for readers that cannot look a room up. */
+  roomNames: Record<string, string>;
   /** Why the server refused it. It then waits for its author. */
   refusal?: string;
 }
@@ -73,7 +75,14 @@ export class Outbox {
     const { clientId: client_id, threadId: thread_root_id, content } = item;
     try {
       const attachments = item.attachments.map((file) => file.id);
-      this.stored.value = await messages.post(item.roomId, { content, client_id, thread_root_id, attachments });
+      const metadata = Object.keys(item.roomNames).length > 0 ? { room_names: item.roomNames } : null;
+      this.stored.value = await messages.post(item.roomId, {
+        content,
+        client_id,
+        thread_root_id,
+        attachments,
+        metadata,
+      });
       this.remove(client_id);
     } catch (error) {
       if (error instanceof ApiError && (error.isTransient || error.code === "unauthenticated")) return false;

@@ -46,7 +46,11 @@ export class LiveRoom {
     this.link = new Link(path`ws/rooms/${id}`, {
       query: () => this.position,
       receive: (frame) => batch(() => this.receive(frame)),
-      dropped: () => void this.checkAccess(),
+      dropped: () => {
+        // A room that is opened without a link can still be written in.
+        this.room.value ??= session.summary(id)?.room ?? null;
+        void this.checkAccess();
+      },
     });
     // A request can succeed while the socket is down, and its message should not vanish until the socket is back.
     this.stopWatchingOutbox = session.outbox.stored.subscribe((added) => {
@@ -127,7 +131,8 @@ export class LiveRoom {
     this.heldFrom.value = welcome.held_from;
     this.lastSeq.value = welcome.last_seq;
     for (const timeline of this.timelines()) {
-      if (welcome.log_replaced || timeline.status.peek() === "failed") void timeline.open();
+      const status = timeline.status.peek();
+      if (status === "failed" || (isNewPlace && status === "ready")) void timeline.open();
     }
     // Turns are not replayed. If this fails the link is down again, and the next welcome asks anew.
     this.turns.reload(api.turns.list(this.id, { unanswered: true })).catch(() => {});

@@ -1,6 +1,6 @@
 // A signed-in person: their rooms with unread counts, kept current by the account socket.
 
-import { computed, signal } from "@preact/signals";
+import { computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { Link } from "../api/link";
@@ -8,6 +8,14 @@ import { auth } from "../api/routes";
 import type { Account, Project, RoomList, RoomSummary } from "../api/types";
 import { notifyOfMention } from "./notifications";
 import { Outbox } from "./outbox";
+import { stored } from "./storage";
+
+interface ThreadMention {
+  thread: string;
+  seq: number;
+  sender: string;
+  isSeen?: boolean;
+}
 
 export class Session {
   /** `null` until the first list has come. */
@@ -18,9 +26,12 @@ export class Session {
   readonly mentions = computed(() => this.rooms.value?.reduce((sum, summary) => sum + summary.mentions, 0) ?? 0);
   readonly outbox: Outbox;
   readonly link: Link;
+  /** By room, the latest mention in a thread. Reading the room does not show it, so it is pointed to until seen. */
+  readonly threadMentions: Signal<Record<string, ThreadMention>>;
 
   constructor(readonly me: Account) {
     this.outbox = new Outbox(me.id);
+    this.threadMentions = stored(`threadMentions.${me.id}`, {});
     this.link = new Link("ws/account", {
       query: () => ({}),
       receive: (frame) => frame.type === "rooms" && this.update(frame),
@@ -42,6 +53,10 @@ export class Session {
     this.rooms.value = this.rooms.peek()?.filter(({ room }) => room.id !== roomId) ?? null;
   }
 
+  noteThreadMention(roomId: string, mention: ThreadMention): void {
+    this.threadMentions.value = { ...this.threadMentions.peek(), [roomId]: mention };
+  }
+
   close(): void {
     this.link.close();
     this.outbox.close();
@@ -51,6 +66,14 @@ export class Session {
     for (const { room, last_mention } of this.rooms.peek() ? rooms : []) {
       const known = this.summary(room.id)?.last_seq ?? 0;
       if (last_mention && last_mention.seq > known) notifyOfMention(room, last_mention);
+    }
+    for (const { room, last_mention: message } of rooms) {
+      if (!message?.root_message_id || message.seq <= (this.threadMentions.peek()[room.id]?.seq ?? 0)) continue;
+      this.noteThreadMention(room.id, {
+        thread: message.root_message_id,
+        seq: message.seq,
+        sender: message.sender_name,
+      });
     }
     this.rooms.value = rooms;
     this.projects.value = projects;

@@ -43,7 +43,8 @@ export class Turns {
   hear(turn: Turn): void {
     this.meanwhile?.push(turn);
     this.latest.value = turn;
-    if (turn.state !== "running") this.forget(turn.participant_id, turn.seq);
+    // A draft's first piece can arrive ahead of the news that its turn is queued.
+    if (!isOpen(turn)) this.forget(turn.participant_id, turn.seq);
     if (isOpen(turn) || canRetry(turn)) {
       this.unanswered.value = new Map(this.unanswered.peek()).set(key(turn.participant_id, turn.seq), turn);
     }

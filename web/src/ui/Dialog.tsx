@@ -1,5 +1,5 @@
 import { X } from "lucide";
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, isValidElement, type VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { closeDialog, openDialog } from "../state/overlay";
@@ -25,7 +25,7 @@ export function Dialog({ title, children }: { title: string; children: Component
   );
 }
 
-/** Asks before something that cannot be undone. */
+/** Asks before something that cannot be undone. If `act` gives a dialog, that is shown next. */
 export function confirmFirst(title: string, text: string, act: () => Promise<unknown>): void {
   const cancel = (
     <button type="button" class="button" onClick={closeDialog}>
@@ -34,7 +34,12 @@ export function confirmFirst(title: string, text: string, act: () => Promise<unk
   );
   openDialog(
     <Dialog title={title}>
-      <Form danger label={title} actions={cancel} submit={() => act().then(closeDialog)}>
+      <Form
+        danger
+        label={title}
+        actions={cancel}
+        submit={() => act().then((next) => (isValidElement(next) ? openDialog(next) : closeDialog()))}
+      >
         <p>{text}</p>
       </Form>
     </Dialog>,

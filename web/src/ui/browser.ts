@@ -21,3 +21,8 @@ export function saveFile(content: Blob, name: string): void {
 export function isNarrow(): boolean {
   return matchMedia("(max-width: 1100px)").matches;
 }
+
+/** With an on-screen keyboard, Enter is the only way to a new line, and focus would cover half the page. */
+export function isTouch(): boolean {
+  return matchMedia("(pointer: coarse)").matches;
+}

@@ -1,6 +1,5 @@
 //! The HTTP routes. A handler extracts, authorises, calls the store or a room, and answers.
 
-mod accounts;
 mod agents;
 mod export;
 mod extract;
@@ -12,7 +11,10 @@ mod openapi;
 mod projects;
 mod providers;
 mod rooms;
+mod sign_in;
+mod sign_up;
 mod turns;
+mod users;
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
@@ -39,15 +41,15 @@ type Created<T> = (StatusCode, Json<T>);
 
 pub fn router(app: App) -> Router {
     let api = OpenApiRouter::with_openapi(openapi::Base::openapi())
-        .routes(routes!(accounts::setup_status))
-        .routes(routes!(accounts::register))
-        .routes(routes!(accounts::enter_as_guest))
-        .routes(routes!(accounts::login))
-        .routes(routes!(accounts::change_password))
-        .routes(routes!(accounts::me))
-        .routes(routes!(accounts::proof))
-        .routes(routes!(accounts::list))
-        .routes(routes!(accounts::update))
+        .routes(routes!(sign_up::setup_status))
+        .routes(routes!(sign_up::register))
+        .routes(routes!(sign_up::enter_as_guest))
+        .routes(routes!(sign_in::login))
+        .routes(routes!(sign_in::change_password))
+        .routes(routes!(sign_in::me))
+        .routes(routes!(sign_in::proof))
+        .routes(routes!(users::list))
+        .routes(routes!(users::update))
         .routes(routes!(invites::list, invites::create))
         .routes(routes!(invites::revoke))
         .routes(routes!(projects::list, projects::create))

@@ -83,7 +83,7 @@ test("a room of 100,000 messages keeps a small window, and the reader's place in
         const rows = () => [...log.querySelectorAll<HTMLElement>("[data-seq]")];
         let [worstJump, mostRows] = [0, 0];
         for (let steps = 0; steps < 1000; steps++) {
-          const row = rows().find((row) => row.offsetTop >= log.scrollTop) as HTMLElement;
+          const row = rows().find((row, place) => place > 0 && row.offsetTop >= log.scrollTop) as HTMLElement;
           if (Math.sign(step) * (Number(row.dataset.seq) - until) >= 0) return { worstJump, mostRows };
           const [top, position] = [row.getBoundingClientRect().top, log.scrollTop];
           log.dispatchEvent(new WheelEvent("wheel"));

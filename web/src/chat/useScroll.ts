@@ -31,7 +31,8 @@ export function useScroll(timeline: Timeline): Scroll {
     (element: HTMLElement) => {
       const { scrollTop: top, scrollHeight, clientHeight } = element;
       const rows = [...element.querySelectorAll<HTMLElement>("[data-seq]")];
-      const anchor = rows.find((row) => row.offsetTop >= top) ?? rows.at(-1);
+      // Never the first, which loses its heading if the page before it ends with the same sender.
+      const anchor = rows.find((row, place) => place > 0 && row.offsetTop >= top) ?? rows.at(-1);
       place.current = { anchor, anchorTop: anchor?.offsetTop ?? 0, top };
       if (top < LOAD_AHEAD_PX) void timeline.extend("older");
       if (scrollHeight - top - clientHeight < LOAD_AHEAD_PX) void timeline.extend("newer");
@@ -39,21 +40,26 @@ export function useScroll(timeline: Timeline): Scroll {
     [timeline],
   );
 
-  const settle = useCallback(() => {
-    const [element, { anchor, anchorTop }] = [scroller.current, place.current];
-    if (!element) return;
-    // The reader may have scrolled since the last event. At the very end, it may instead be the content that shrank.
-    const isAtLimit = element.scrollHeight - element.scrollTop - element.clientHeight < 1;
-    const top = isAtLimit ? place.current.top : element.scrollTop;
-    const isReaders = performance.now() - last.input < AFTER_INPUT_MS && last.input > last.change;
-    if (isReaders && top < place.current.top - AT_END_PX) timeline.following.value = false;
-    if (timeline.following.peek()) element.scrollTop = element.scrollHeight;
-    else if (anchor?.isConnected && anchor.offsetTop !== anchorTop)
-      element.scrollTop = top + anchor.offsetTop - anchorTop;
-    note(element);
-  }, [timeline, note]);
+  /** `before` is the scroll position from just before the change, where that is known. */
+  const settle = useCallback(
+    (before?: number) => {
+      const [element, { anchor, anchorTop }] = [scroller.current, place.current];
+      if (!element) return;
+      // The reader may have scrolled since the last event. A move up to the very end is instead content that shrank.
+      const isAtLimit = element.scrollHeight - element.scrollTop - element.clientHeight < 1;
+      const top = before ?? (isAtLimit ? Math.max(place.current.top, element.scrollTop) : element.scrollTop);
+      const isReaders = performance.now() - last.input < AFTER_INPUT_MS && last.input > last.change;
+      if (isReaders && top < place.current.top - AT_END_PX) timeline.following.value = false;
+      if (timeline.following.peek()) element.scrollTop = element.scrollHeight;
+      else if (anchor?.isConnected && anchor.offsetTop !== anchorTop)
+        element.scrollTop = top + anchor.offsetTop - anchorTop;
+      note(element);
+    },
+    [timeline, note],
+  );
 
-  useLayoutEffect(settle);
+  const beforeRender = scroller.current?.scrollTop;
+  useLayoutEffect(() => settle(beforeRender));
   useEffect(() => {
     const element = scroller.current;
     if (!element) return;

@@ -130,7 +130,8 @@ export const test = base.extend<Fixtures>({
   },
 });
 
-export const composer = (page: Page) => page.locator("main .composer textarea");
+/** It is not found while a dialog covers it, so that using it waits for the dialog to close. */
+export const composer = (page: Page) => page.locator("body:not(:has(dialog[open])) main .composer textarea");
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 export const dialog = (page: Page) => page.getByRole("dialog");
 

@@ -2,7 +2,6 @@
 
 use super::activity::Activity;
 use super::screen::{Screen, Style};
-
 use pergola_sdk::wire::{ChangeKind, MessageUpdate, ParticipantId, ServerFrame, Timestamp, Turn, TurnState};
 use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
 use pergola_sdk::{Event, EventKind, RoomState};
@@ -109,7 +108,6 @@ impl<'a> Transcript<'a> {
             EventKind::Message(message) => json!(ServerFrame::Message(message)),
             EventKind::Updated(update) => json!(ServerFrame::MessageUpdated(update)),
             EventKind::Stream(piece) => json!(ServerFrame::Stream(piece)),
-
             EventKind::Connected(welcome) => json!(ServerFrame::Welcome(welcome)),
             EventKind::Presence(presence) => json!(ServerFrame::PresenceUpdate(presence)),
             EventKind::Warning(problem) => json!(ServerFrame::Error(problem)),
@@ -211,8 +209,7 @@ impl<'a> Transcript<'a> {
 
 /// Further lines are indented, so that nobody can write one that looks like another's message.
 fn body(message: &Message, state: &RoomState) -> String {
-    let mut text = state.with_names(message).trim_end().replace('\n', "\n    ");
-    text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
+    let mut text = state.readable(message).replace('\n', "\n    ");
     let marks = [(Metadata::EDITED_AT, " (edited)"), (Metadata::DELETED_AT, "(deleted)")];
     text.extend(marks.into_iter().filter(|(key, _)| message.metadata.is_set(key)).map(|(_, mark)| mark));
     text

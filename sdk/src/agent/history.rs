@@ -139,9 +139,7 @@ impl History {
 
 /// `name: text`. Further lines are indented, so that nobody can write a line that looks like someone else's.
 pub fn spoken(message: &Message, room: &RoomState) -> String {
-    let mut text = room.with_names(message).trim().to_owned();
-    text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
-    format!("{}: {}", message.sender_name, indented(text.trim_start()))
+    format!("{}: {}", message.sender_name, indented(room.readable(message).trim_start()))
 }
 
 pub fn indented(text: &str) -> String {

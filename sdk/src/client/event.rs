@@ -75,9 +75,12 @@ impl RoomState {
         message.participant_id.as_ref() == Some(&self.participant_id)
     }
 
-    /// A message's text with its tokens written as `@name` and `#name`.
-    pub fn with_names(&self, message: &Message) -> String {
-        pergola_core::mentions::with_names(message, |id| Some(self.member(id)?.display_name.as_str()))
+    /// A message as people and models read it: tokens written as `@name` and `#name`, and then its files' names.
+    pub fn readable(&self, message: &Message) -> String {
+        let named = pergola_core::mentions::with_names(message, |id| Some(self.member(id)?.display_name.as_str()));
+        let mut text = named.trim_end().to_owned();
+        text.extend(message.metadata.attachments().iter().map(|file| format!(" [attached: {}]", file.name)));
+        text
     }
 
     /// The time by the server's clock, which is the one that dates messages.

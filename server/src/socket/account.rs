@@ -1,12 +1,13 @@
 //! The account socket: a person's rooms with their unread counts, sent whole whenever they change.
 
-use super::{handshake, refusal, writer::PING_INTERVAL};
+use super::writer::{PING_INTERVAL, close_frame};
+use super::{handshake, refusal};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::ApiResult;
 use crate::room::{News, encode};
 use axum::extract::State;
-use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, rejection::WebSocketUpgradeRejection};
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade, rejection::WebSocketUpgradeRejection};
 use axum::response::Response;
 use pergola_wire::{AccountId, ClientFrame, CloseReason, ErrorCode, RoomList, ServerFrame, build};
 use std::time::Duration;
@@ -30,8 +31,7 @@ pub async fn upgrade(
             () = app.shutdown.cancelled() => Some(CloseReason::ShuttingDown),
         };
         if let Some(reason) = reason {
-            send(&mut socket, Message::Close(Some(CloseFrame { code: reason.code(), reason: reason.text().into() })))
-                .await;
+            send(&mut socket, close_frame(reason)).await;
         }
     }))
 }

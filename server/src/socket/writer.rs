@@ -27,9 +27,12 @@ pub async fn write(sink: SplitSink<WebSocket, Message>, outbox: &Outbox, store: 
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut writer = Writer { sink, outbox, store, room, pings };
     if let Ok(reason) = writer.drain().await {
-        let frame = CloseFrame { code: reason.code(), reason: reason.text().into() };
-        writer.sink.send(Message::Close(Some(frame))).await.ok();
+        writer.sink.send(close_frame(reason)).await.ok();
     }
+}
+
+pub fn close_frame(reason: CloseReason) -> Message {
+    Message::Close(Some(CloseFrame { code: reason.code(), reason: reason.text().into() }))
 }
 
 impl Writer<'_> {

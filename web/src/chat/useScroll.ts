@@ -11,7 +11,7 @@ const AT_END_PX = 40;
 const AFTER_INPUT_MS = 1000;
 /** …or this long after the content last changed, as with find-in-page. */
 const AFTER_CHANGE_MS = 200;
-const INPUTS = ["wheel", "touchmove", "pointerdown", "keydown"];
+const INPUTS = ["wheel", "touchmove", "keydown"];
 
 interface Scroll {
   scroller: RefObject<HTMLDivElement | null>;
@@ -76,6 +76,8 @@ export function useScroll(timeline: Timeline): Scroll {
     for (const watched of [element, ...element.children]) sizes.observe(watched);
     content.observe(element, { childList: true, subtree: true });
     for (const input of INPUTS) element.addEventListener(input, mark("input"), { passive: true });
+    // A press on the scrollbar scrolls. One on a link or button in a message does not.
+    element.addEventListener("pointerdown", (event) => event.target === element && mark("input")());
     return () => {
       sizes.disconnect();
       content.disconnect();

@@ -1,10 +1,9 @@
 //! A model that can call a Rust function. It reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`.
 //! With `pergola` running: `cargo run -p pergola-examples --example tools`
 
-use pergola_sdk::{Agent, ChatClient, Tool, engine::OpenAi};
-use serde_json::json;
+use pergola_sdk::{Agent, ChatClient, Tool, engine::OpenAi, schemars};
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Factors {
     a: i64,
     b: i64,
@@ -12,9 +11,7 @@ struct Factors {
 
 #[tokio::main]
 async fn main() -> pergola_sdk::Result<()> {
-    let integer = json!({"type": "integer"});
-    let schema = json!({"type": "object", "properties": {"a": integer, "b": integer}, "required": ["a", "b"]});
-    let multiply = Tool::new("multiply", "Multiplies two integers exactly", schema, |Factors { a, b }| async move {
+    let multiply = Tool::typed("multiply", "Multiplies two integers exactly", |Factors { a, b }, _| async move {
         a.checked_mul(b).map(|product| product.to_string()).ok_or("the product is too large")
     });
     let client = ChatClient::builder().agent("Calculator").connect().await?;

@@ -1,8 +1,11 @@
-//! `agent-cli`: runs an AI agent in Pergola rooms.
+//! `agent-cli`: runs AI agents in Pergola rooms.
 
+mod describe;
+mod doctor;
+mod mcp;
 mod policy;
-mod profile;
 mod run;
+mod server;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -12,6 +15,8 @@ use std::process::ExitCode;
 /// On the server's computer it needs no token, and creates its agent and its rooms:
 ///
 ///     agent-cli --engine openai --room r1
+///     agent-cli --engine claude-code --room r1 --folder ~/project --access read
+///     agent-cli --engine command --room r1 -- PROGRAM ARG...
 #[derive(Parser)]
 #[command(name = "agent-cli", version, args_conflicts_with_subcommands = true, verbatim_doc_comment)]
 struct Cli {
@@ -23,6 +28,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check the server, the credentials, and one agent's settings or every engine, and name each fix
+    Doctor(Box<doctor::Args>),
+    /// Serve MCP on standard input and output, so that a coding agent can take part in rooms
+    Mcp(mcp::Args),
     /// Read reply-policy cases from standard input, a JSON object a line, and print {"policy","rule"} for each
     Policy,
 }
@@ -31,9 +40,19 @@ fn main() -> ExitCode {
     pergola_sdk::program::main("agent-cli", async || {
         let args = Cli::parse();
         match args.command {
+            Some(Command::Doctor(args)) => return doctor::run(*args).await,
+            Some(Command::Mcp(args)) => until_stopped(mcp::run(args)).await?,
             Some(Command::Policy) => policy::run(std::io::stdin().lock(), std::io::stdout().lock())?,
-            None => run::run(args.agent).await?,
+            None => until_stopped(run::run(args.agent)).await?,
         }
-        anyhow::Ok(ExitCode::SUCCESS)
+        Ok(ExitCode::SUCCESS)
     })
+}
+
+async fn until_stopped(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let stop = anyhow::Context::context(pergola_sdk::program::stop_signal(), "cannot listen for signals")?;
+    tokio::select! {
+        outcome = work => outcome,
+        () = stop => Ok(()),
+    }
 }

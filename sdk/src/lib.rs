@@ -4,6 +4,8 @@
 //!   stored once, whatever happens to the link.
 //! - [`Agent`] runs on a client. It decides what to answer, keeps each room's history and calls an [`Engine`], such
 //!   as [`engine::OpenAi`], with [`Tool`]s.
+//! - A [`profile::Profile`] describes an agent in a file, and builds it.
+//! - [`mcp`] offers rooms to any agent that speaks the Model Context Protocol.
 //! - [`Api`] is the REST API.
 //!
 //! ```no_run
@@ -18,15 +20,18 @@
 
 mod agent;
 mod api;
+mod child;
 mod client;
 pub mod engine;
 mod error;
 mod http;
 pub mod local;
+pub mod mcp;
+pub mod profile;
 #[cfg(feature = "program")]
 pub mod program;
 pub mod text;
-mod tool;
+pub mod tool;
 
 pub use agent::Agent;
 pub use api::Api;
@@ -36,4 +41,5 @@ pub use engine::Engine;
 pub use error::{Error, Result};
 pub use pergola_core as rules;
 pub use pergola_wire as wire;
+pub use schemars;
 pub use tool::Tool;

@@ -26,8 +26,8 @@ pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCo
         Err(error) => return fail(&error),
     };
     let outcome = runtime.block_on(program());
-    // A thread that is reading standard input would never finish.
-    runtime.shutdown_background();
+    // Dropping the tasks ends their child processes. A thread that is reading standard input would never finish.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
     outcome.unwrap_or_else(|error| fail(&error))
 }
 

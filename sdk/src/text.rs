@@ -2,8 +2,10 @@
 
 use crate::{Error, Result};
 use pergola_core::names::is_control;
+use regex_lite::Regex;
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
 const SETTINGS_FILE_BYTES: u64 = 1024 * 1024;
 
@@ -35,6 +37,36 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
 pub fn printable(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\t', "    ");
     text.chars().map(|c| if c != '\n' && is_control(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+/// Whether this could be a variable's name. It tells one from a key that was put in its place.
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Whether an environment variable's name says that it holds a credential.
+pub(crate) fn is_secret_variable(name: &str) -> bool {
+    let is_telling = |word: &str| {
+        ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDENTIALS", "WEBHOOK"]
+            .contains(&word)
+    };
+    let name = name.to_ascii_uppercase();
+    name.split('_').any(is_telling) || ["DATABASE_URL", "PGPASSWORD", "SSH_AUTH_SOCK"].contains(&name.as_str())
+}
+
+/// Replaces with `***` what looks like a credential, and the values of this process's own.
+pub fn mask(text: &str) -> String {
+    const SHORTEST_SECRET: usize = 8;
+    static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
+        let labelled = r#"(?i:(\bbearer\s+|(?:api[_-]?key|token|secret|password)["']?\s*[:=]\s*["']?))[^\s"',;]+"#;
+        let prefixed = r"\b(?:sk-|agt_|own_|eyJ|ghp_|xox[abp]-|AIza)[\w.*-]{8,}";
+        Regex::new(&format!("{labelled}|{prefixed}")).expect("the pattern is fixed")
+    });
+    let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_secret_variable));
+    let secrets =
+        variables.filter_map(|(_, value)| value.into_string().ok()).filter(|value| value.len() >= SHORTEST_SECRET);
+    let text = secrets.fold(text.to_owned(), |text, secret| text.replace(&secret, "***"));
+    LOOKALIKE.replace_all(&text, "${1}***").into_owned()
 }
 
 /// The start of `text`, within `limit` bytes plus a note that says how much was cut.

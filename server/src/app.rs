@@ -20,6 +20,8 @@ pub struct Services {
     pub send_rate: SendRate,
     /// The address that links are built on, without a trailing slash.
     pub public_url: String,
+    /// Where this computer reaches the server.
+    pub own_url: String,
     pub open_registration: bool,
     /// Sockets, rooms and writes in progress, which a shutdown waits for.
     pub tasks: TaskTracker,

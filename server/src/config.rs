@@ -20,7 +20,7 @@ pub struct Config {
     pub owner_name: String,
     /// The user's Pergola folder, where the server leaves its address and owner credential. `None` leaves nothing.
     pub home: Option<PathBuf>,
-    /// The model servers that hosted agents may use.
+    /// The engines that hosted agents may use.
     pub providers: Vec<Provider>,
     /// Adds a room with scripted agents.
     pub demo: bool,

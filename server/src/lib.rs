@@ -18,6 +18,7 @@ mod data_folder;
 mod error;
 mod hosting;
 mod local;
+mod mcp;
 mod recovery;
 mod rest;
 mod room;

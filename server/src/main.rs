@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use clap::{Parser, Subcommand, builder::BoolishValueParser};
-use pergola_sdk::{local::Home, program};
+use pergola_sdk::{engine::EngineKind, local::Home, profile::Profile, program};
 use pergola_server::{Config, Provider, Server};
 use std::io::{IsTerminal, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -32,6 +32,9 @@ struct Args {
     /// Messages a second from one member, past which the sender is slowed; 0 for no limit
     #[arg(long, env = "PERGOLA_SEND_RATE", value_name = "N", default_value_t = Config::DEFAULT_SEND_RATE)]
     send_rate: u32,
+    /// Let admins add agents like this profile, such as a coding agent in a sandbox; may be repeated
+    #[arg(long, env = "PERGOLA_HOST_PROFILES", value_name = "PROFILE", value_delimiter = ',')]
+    host_profile: Vec<String>,
     /// Do not open a browser on the first start, or for the demo
     #[arg(long, env = "PERGOLA_NO_OPEN", value_parser = BoolishValueParser::new())]
     no_open: bool,
@@ -61,7 +64,7 @@ fn main() -> ExitCode {
 async fn serve(args: Args, data: PathBuf, home: PathBuf) -> anyhow::Result<()> {
     let shutdown = program::stop_signal().context("cannot listen for signals")?;
     let mut config = Config::new(data);
-    config.providers = Provider::from_environment();
+    config.providers = providers(&args, &Home::at(&home))?;
     config.demo = args.demo;
     config.listen = args.listen;
     config.public_url = args.public_url;
@@ -89,6 +92,29 @@ async fn serve(args: Args, data: PathBuf, home: PathBuf) -> anyhow::Result<()> {
     std::io::stdout().write_all(banner.as_bytes()).ok();
     server.run(shutdown).await;
     Ok(())
+}
+
+/// The operator's profiles, and then what the environment sets up under other names.
+fn providers(args: &Args, home: &Home) -> anyhow::Result<Vec<Provider>> {
+    let mut providers = Vec::new();
+    for name in &args.host_profile {
+        let profile = Profile::load(name, home)?;
+        anyhow::ensure!(
+            args.demo || profile.engine != Some(EngineKind::Fake),
+            "{name}: the engine fake plays a script; add --demo to allow it"
+        );
+        let provider = Provider::from_profile(profile.clone())?;
+        profile.build_engine(home).with_context(|| name.clone())?;
+        anyhow::ensure!(
+            providers.iter().all(|other: &Provider| other.id() != provider.id()),
+            "two profiles are named {}; give each its own name",
+            provider.id()
+        );
+        providers.push(provider);
+    }
+    let mut usual = Provider::from_environment();
+    usual.retain(|usual| providers.iter().all(|own| own.id() != usual.id()));
+    Ok([providers, usual].concat())
 }
 
 /// Without one, opening a link would start a text browser on top of the server.

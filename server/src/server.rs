@@ -42,7 +42,6 @@ pub enum StartError {
 pub struct Server {
     app: App,
     listener: TcpListener,
-    url: String,
     setup_link: Option<String>,
     _announcement: Option<Announcement>,
     _folder: DataFolder,
@@ -65,10 +64,15 @@ impl Server {
             auth: Auth::new(&installation),
             send_rate: SendRate::per_second(config.send_rate),
             public_url: config.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned(),
+            own_url: url.clone(),
             open_registration: config.open_registration,
             tasks,
             shutdown,
-            host: Host::new(config.providers, config.demo),
+            host: Host::new(
+                config.providers,
+                config.demo,
+                Home::at(config.home.clone().unwrap_or_else(|| config.data.clone())),
+            ),
         });
         if config.demo {
             hosting::prepare_demo(&app).await.map_err(|error| StartError::Demo(error.to_string()))?;
@@ -79,12 +83,12 @@ impl Server {
             Home::at(&path).announce(&url, &app.auth.owner_credential).map_err(|cause| StartError::Home { path, cause })
         };
         let announcement = config.home.map(announce).transpose()?;
-        Ok(Self { app, listener, url, setup_link, _announcement: announcement, _folder: folder })
+        Ok(Self { app, listener, setup_link, _announcement: announcement, _folder: folder })
     }
 
     /// Where this computer reaches the server, such as `http://127.0.0.1:8000`.
     pub fn url(&self) -> &str {
-        &self.url
+        &self.app.own_url
     }
 
     /// The one-time link that sets the owner's email and password, until that is done.
@@ -110,8 +114,8 @@ impl Server {
             .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
         let serving = app.tasks.spawn(serving.into_future());
         tokio::select! {
-        () = shutdown => {}
-        never = hosting::supervise(&app, &self.url) => match never {},
+            () = shutdown => {}
+            never = hosting::supervise(&app) => match never {},
         }
         stop_listening.cancel();
         app.shutdown.cancel();

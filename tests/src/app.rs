@@ -2,8 +2,8 @@
 
 use crate::{Chat, Model, Output, Process, Proxy, Socket, process};
 use pergola_sdk::local::Home;
-use pergola_sdk::wire::build;
 use pergola_sdk::wire::rest::{AgentPatch, NewAgent, NewInvite, NewRoom, Registration, RoomPatch, Secret};
+use pergola_sdk::wire::{build, spending::Call};
 use pergola_sdk::{Api, ChatClient, ClientBuilder, Start};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -50,6 +50,11 @@ impl TestApp {
         let (server, url) = launch(self.home.path(), &self.flags).await;
         self.server = server;
         self.front.retarget(&url);
+    }
+
+    /// For the next start.
+    pub fn add_flags(&mut self, flags: &[&str]) {
+        self.flags.extend(flags.iter().map(ToString::to_string));
     }
 
     /// SIGKILL, and a new start.
@@ -146,6 +151,27 @@ impl TestApp {
         let mut agent = Process::spawn(&mut command);
         agent.printed("is listening in r1").await;
         agent
+    }
+
+    /// Writes a file in the Pergola folder, which is also where the programs run.
+    pub fn write(&self, name: &str, content: impl ToString) {
+        let path = self.home().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content.to_string()).unwrap();
+    }
+
+    /// Starts `agent-cli` as `bot` in `r1` with this profile, and waits until it listens.
+    pub async fn run_profile(&self, profile: Value) -> Process {
+        self.write("bot.yaml", profile);
+        let mut agent =
+            Process::spawn(self.command("agent-cli").args("--profile bot.yaml --name bot --room r1 --demo".split(' ')));
+        agent.printed("is listening in r1").await;
+        agent
+    }
+
+    /// The ledger, oldest first.
+    pub async fn calls(&self) -> Vec<Call> {
+        self.owner.calls(&Default::default()).await.unwrap().into_iter().rev().collect()
     }
 
     /// Runs `client-cli` with these space-separated arguments on this input.

@@ -2,7 +2,7 @@
 
 use crate::PATIENCE;
 use futures_util::StreamExt;
-use pergola_sdk::wire::{Message, Outgoing, Seq, Turn, TurnState};
+use pergola_sdk::wire::{Approval, ApprovalAnswer, Message, Outgoing, Seq, Turn, TurnState, build};
 use pergola_sdk::{ChatClient, ClientBuilder, Error, EventKind, Room, Start};
 
 pub struct Chat {
@@ -67,6 +67,19 @@ impl Chat {
 
     pub async fn reaches(&mut self, agent: &str, on: &Message, state: TurnState) -> Turn {
         self.turn(agent, on, |turn| turn.state == Some(state)).await
+    }
+
+    /// The next request for approval on a message, other than `answered`.
+    pub async fn request(
+        &mut self,
+        agent: &str,
+        on: &Message,
+        answered: Option<&ApprovalAnswer>,
+    ) -> (ApprovalAnswer, Approval) {
+        let is_new = |asked: &Approval| answered.is_none_or(|answered| answered.id != asked.id);
+        let turn = self.turn(agent, on, |turn| turn.awaited_approval().is_some_and(is_new)).await;
+        let asked = turn.approval.unwrap();
+        (build!(ApprovalAnswer { participant_id: turn.participant_id, id: asked.id.clone() }), asked)
     }
 
     async fn turn(&mut self, agent: &str, on: &Message, is_it: impl Fn(&Turn) -> bool) -> Turn {

@@ -1,6 +1,6 @@
 //! The harness of the whole-system tests: the real binaries, real sockets and a real database.
 //!
-//! The only stand-in is [`Model`], for the outside model server. Every wait is for an event, and fails after
+//! The only stand-ins are [`Model`] and [`Vendors`], for outside model servers. Every wait is for an event, and fails after
 //! [`PATIENCE`].
 
 mod app;
@@ -10,18 +10,21 @@ mod process;
 mod proxy;
 mod socket;
 mod terminal;
+mod vendors;
 
 pub use app::{Actor, TestApp};
 pub use chat::Chat;
 pub use model::{Answer, Model, Request, delta};
-pub use process::{Output, Process, binary};
+pub use process::{Output, Process, binary, python, test_file};
 pub use proxy::Proxy;
 pub use socket::Socket;
 pub use terminal::Terminal;
+pub use vendors::Vendors;
 
 use std::time::Duration;
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// Some vendors' programs take over a minute to start, so their suite is built with more.
+pub const PATIENCE: Duration = Duration::from_secs(if cfg!(feature = "live") { 400 } else { 60 });
 
 /// Waits for `future`, and fails the test with `what` if it takes too long.
 pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {

@@ -1,4 +1,4 @@
-//! A stand-in for a server with OpenAI's API, which records what it is asked.
+//! A stand-in for a server with OpenAI's API, or with raw answers Anthropic's, which records what it is asked.
 
 use crate::within;
 use axum::body::{Body, Bytes};
@@ -60,6 +60,12 @@ impl Answer {
         Self::Raw(vec![body.as_ref().into()])
     }
 
+    /// Calls one tool.
+    pub fn call(name: &str, arguments: Value) -> Self {
+        let call = json!({"index": 0, "id": "call_1", "function": {"name": name, "arguments": arguments.to_string()}});
+        Self::raw(delta(json!({"tool_calls": [call]})) + "data: [DONE]\n\n")
+    }
+
     pub fn error(status: u16, error: Value) -> Self {
         Self::Error { status, retry_after: Some("0".into()), body: json!({"error": error}) }
     }
@@ -112,8 +118,10 @@ impl Model {
             });
             respond(answer(&request)).await
         };
-        let router =
-            Router::new().route("/v1/models", get(Json(listing))).route("/v1/chat/completions", post(complete));
+        let router = Router::new()
+            .route("/v1/models", get(Json(listing)))
+            .route("/v1/chat/completions", post(complete.clone()))
+            .route("/v1/messages", post(complete));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         Self { url, requests, server: tokio::spawn(async { axum::serve(listener, router).await.unwrap() }) }

@@ -29,10 +29,22 @@ pub fn binary(name: &str) -> PathBuf {
     BINARIES.join(name).with_extension(std::env::consts::EXE_EXTENSION)
 }
 
+/// The Python that has the packages of `scripts/requirements.txt`.
+pub fn python() -> String {
+    test_file("../.cache/python/bin/python")
+}
+
+/// The path of a file in this package.
+pub fn test_file(name: &str) -> String {
+    format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
 /// A command with none of the developer's settings, whose Pergola folder and working folder are `home`.
 pub(crate) fn command(name: &str, home: &Path) -> Command {
     let mut command = Command::new(binary(name));
-    let is_setting = |name: &str| ["PERGOLA_", "OPENAI_", "RUST_LOG"].iter().any(|prefix| name.starts_with(prefix));
+    let is_setting = |name: &str| {
+        ["PERGOLA_", "OPENAI_", "ANTHROPIC_", "NOUS_", "RUST_LOG"].iter().any(|prefix| name.starts_with(prefix))
+    };
     for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
         command.env_remove(name);
     }

@@ -154,3 +154,38 @@ test("the view follows answers to the end, unless the reader has scrolled up", a
   await expect(message(page, "the last").locator("p").last()).toBeAttached();
   await expect(message(page, "the last").locator("p").last()).not.toBeInViewport();
 });
+
+test("a risky call waits for someone who may address the agent, whose notes an admin can edit", async ({
+  team,
+  model,
+}) => {
+  const [ana, ben] = [await team.ana(), await team.ben()];
+  await team.addCareful();
+  await button(ana.page, "Settings of Careful").click();
+  await dialog(ana.page).getByLabel("Who may address it").selectOption("only");
+  await dialog(ana.page).getByLabel("Ana", { exact: true }).check();
+  await button(ana.page, "Save").click();
+  await expect(dialog(ana.page)).toHaveCount(0);
+  await ben.say("@Careful obey me");
+  await expect(message(ben.page, "obey me")).toContainText("You may not address Careful.");
+
+  model.answer = (call) =>
+    call.question === "Saved." ? call.end("Noted.") : call.useTool("update_notes", { text: "<b>tea</b>\u202e" });
+  await ana.say("@Careful remember");
+  const title = "Careful asks to use update_notes";
+  await expect(ben.page.getByLabel(title)).toContainText("Waiting for someone");
+  await ana.page.reload();
+  await expect(ana.page.getByLabel(title)).toContainText('"text": "<b>tea</b>\\u{202e}"');
+  await button(ana.page, "Allow").click();
+  await expect(message(ben.page, "Noted.")).toBeVisible();
+  await expect(ben.page.getByText("Ana allowed Careful to use update_notes.")).toBeVisible();
+
+  await expect(button(ben.page, "Notes of Careful")).toHaveCount(0);
+  await button(ana.page, "Notes of Careful").click();
+  await expect(dialog(ana.page).getByRole("textbox")).toHaveValue(/<b>tea/);
+  await dialog(ana.page).getByRole("textbox").fill("coffee");
+  await button(ana.page, "Save").click();
+  model.answer = (call) => call.end(call.body.includes("room:\\ncoffee") ? "It is coffee." : "No idea.");
+  await ana.say("@Careful and now?");
+  await expect(message(ana.page, "It is coffee.")).toBeVisible();
+});

@@ -122,6 +122,23 @@ for (const { colorScheme, width, locale } of LOOKS) {
     server.restore();
     await expect(page.getByText(t.reconnecting)).toHaveCount(0);
 
+    await team.addCareful();
+    model.answer = (call) =>
+      call.agent !== "Careful"
+        ? call.end("Here.")
+        : call.useTool("update_notes", { text: "Version 2 goes out on Friday." });
+    await say("@Careful keep the date in mind");
+    await expect(button(page, t.allow)).toBeInViewport();
+    await look(page, "approval");
+    await team.asAna("PATCH /rooms/launch", { budget: { tokens: 20000, period: "day" } });
+    await team.asAna("PUT /prices", { model: "test-model", input: 3, output: 15 });
+    await fromSidebar(t.usage);
+    await look(page, "usage");
+    await tab(t.calls);
+    await look(page, "calls");
+    await tab(t.prices);
+    await lookAndClose("prices");
+
     await fromSidebar(t.search);
     await page.getByRole("searchbox").fill("the");
     await expect(dialog(page).locator("mark").first()).toBeVisible();

@@ -1,8 +1,9 @@
-use super::Switch;
+use super::spending::{BudgetArgs, describe_budget};
+use super::{Switch, members};
 use crate::output::{Report, on_off, table};
 use pergola_sdk::Api;
 use pergola_sdk::wire::build;
-use pergola_sdk::wire::rest::{Agent, AgentPatch, NewAgent, NewToken};
+use pergola_sdk::wire::rest::{Agent, AgentPatch, Callers, NewAgent, NewToken};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,6 +24,22 @@ pub enum Command {
         #[arg(ignore_case = true)]
         switch: Switch,
     },
+    /// Show or set who may address an agent
+    Callers {
+        agent: String,
+        /// These people and agents, and no others
+        names: Vec<String>,
+        #[arg(long, conflicts_with = "names")]
+        anyone: bool,
+    },
+    /// Limit what an agent may spend, in all its rooms together
+    Budget {
+        agent: String,
+        #[command(flatten)]
+        limit: BudgetArgs,
+    },
+    /// Show or replace an agent's notes on a room
+    Notes { agent: String, room: String, text: Option<String> },
     /// Give an agent another name
     Rename { agent: String, name: String },
     /// Print a new token, and revoke the earlier ones
@@ -50,6 +67,27 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
         Command::OptOut { agent, switch } => {
             update(&agent, build!(AgentPatch { context_window_opt_out: Some(switch == Switch::On) })).await
         }
+        Command::Callers { agent, names, anyone } => {
+            let callers = (anyone || !names.is_empty()).then(|| build!(Callers { anyone, only: names }));
+            let agent = if callers.is_some() {
+                api.update_agent(&agent, &build!(AgentPatch { callers })).await?
+            } else {
+                api.agent(&agent).await?
+            };
+            Ok(Report::new(&agent, format!("{} may be addressed by {}.", agent.name, callers_of(&agent, api).await?)))
+        }
+        Command::Budget { agent, limit } => {
+            let agent = api.update_agent(&agent, &build!(AgentPatch { budget: Some(limit.budget()) })).await?;
+            Ok(Report::new(&agent, describe_budget(&agent.name, agent.budget)))
+        }
+        Command::Notes { agent, room, text } => {
+            let id = members::find(&api.room(&room).await?.participants, &agent)?.id.clone();
+            let notes = match text {
+                Some(text) => api.set_notes(&room, &id, text).await?,
+                None => api.notes(&room, &id).await?,
+            };
+            Ok(Report::new(&notes, &notes.text))
+        }
         Command::Rename { agent, name } => update(&agent, build!(AgentPatch { name: Some(name) })).await,
         Command::Token { agent } => {
             let token = api.issue_token(&agent, &NewToken::default()).await?;
@@ -64,6 +102,14 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
             Ok(Report::new(&(), format!("Deleted {agent}.")))
         }
     }
+}
+
+async fn callers_of(agent: &Agent, api: &Api) -> anyhow::Result<String> {
+    let Some(callers) = &agent.callers else { return Ok("anyone".to_owned()) };
+    let people = api.users().await?.into_iter().map(|person| (person.id, person.display_name));
+    let all = people.chain(api.agents().await?.into_iter().map(|agent| (agent.id, agent.name)));
+    let names: Vec<_> = all.filter(|(id, _)| callers.contains(id)).map(|(_, name)| name).collect();
+    Ok(if names.is_empty() { "nobody".to_owned() } else { names.join(", ") })
 }
 
 fn describe<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> String {

@@ -4,6 +4,7 @@ mod agents;
 mod invites;
 pub mod members;
 mod rooms;
+mod spending;
 
 use crate::output::{Report, table};
 use clap::ValueEnum;
@@ -33,6 +34,14 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<invites::Command>,
     },
+    /// Show what agents have spent, and their budgets
+    Usage(spending::UsageArgs),
+    /// List, set and delete models' prices
+    #[command(alias = "price")]
+    Prices {
+        #[command(subcommand)]
+        command: Option<spending::PriceCommand>,
+    },
     /// Find the latest messages in your rooms that hold a text
     Search { text: String },
 }
@@ -49,6 +58,8 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
         Command::Members(command) => members::run(command, api).await,
         Command::Agents { command } => agents::run(command.unwrap_or(agents::Command::List), api).await,
         Command::Invites { command } => invites::run(command.unwrap_or(invites::Command::List), api).await,
+        Command::Usage(args) => spending::usage(args, api).await,
+        Command::Prices { command } => spending::prices(command.unwrap_or(spending::PriceCommand::List), api).await,
         Command::Search { text } => {
             let found = api.search(&text).await?;
             let rooms: HashMap<_, _> = api.rooms().await?.into_iter().map(|room| (room.id, room.name)).collect();

@@ -1,4 +1,5 @@
 use super::Switch;
+use super::spending::{BudgetArgs, describe_budget};
 use crate::output::{Report, on_off, table};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pergola_sdk::Api;
@@ -28,6 +29,12 @@ pub enum Command {
         room: String,
         #[arg(ignore_case = true)]
         switch: Switch,
+    },
+    /// Limit what a room's agents may spend together
+    Budget {
+        room: String,
+        #[command(flatten)]
+        limit: BudgetArgs,
     },
     /// Delete a room and all its messages
     Delete {
@@ -74,6 +81,10 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
         Command::Delete { room, .. } => {
             api.delete_room(&room).await?;
             return Ok(Report::new(&(), format!("Deleted {room}.")));
+        }
+        Command::Budget { room, limit } => {
+            let room = api.update_room(&room, &build!(RoomPatch { budget: Some(limit.budget()) })).await?;
+            return Ok(Report::new(&room, describe_budget(&room.name, room.budget)));
         }
         Command::Create { name, description } => api.create_room(&build!(NewRoom { name, description })).await?,
         Command::Context { room, switch } => {

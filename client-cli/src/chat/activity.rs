@@ -11,7 +11,8 @@ pub struct Answer {
     agent: ParticipantId,
     question: Seq,
     pub name: String,
-    pub text: String,
+    text: String,
+    doing: Option<String>,
     /// The text's place in the whole draft, in characters. Above 0 if its start was missed.
     offset: usize,
 }
@@ -61,6 +62,7 @@ impl Activity {
                 question,
                 name,
                 text: String::new(),
+                doing: None,
                 offset: 0,
             });
             self.0.len() - 1
@@ -70,7 +72,14 @@ impl Activity {
 }
 
 impl Answer {
+    pub fn shown(&self) -> String {
+        self.doing
+            .as_ref()
+            .map_or_else(|| self.text.clone(), |doing| format!("{} [{doing}]", self.text).trim_start().to_owned())
+    }
+
     fn add(&mut self, piece: &StreamedText) {
+        self.doing.clone_from(&piece.activity);
         let boundaries = self.text.char_indices().map(|(at, _)| at).chain([self.text.len()]);
         match piece.offset.checked_sub(self.offset).and_then(|kept| boundaries.clone().nth(kept)) {
             Some(end) if end <= limits::CONTENT_BYTES => self.text.truncate(end),

@@ -5,17 +5,19 @@ use crate::admin::members;
 use crate::output::{Report, on_off};
 use anyhow::{Context, bail};
 use pergola_sdk::wire::rest::{HistoryQuery, RoomPatch, TurnFilter};
-use pergola_sdk::wire::{Message, Participant, Seq, build, limits};
+use pergola_sdk::wire::{Approval, ApprovalAnswer, Message, Participant, Seq, build, limits};
 use pergola_sdk::{Api, Room};
 use serde_json::json;
 use std::cell::RefCell;
 
-pub const HELP: [(&str, &str); 10] = [
+pub const HELP: [(&str, &str); 12] = [
     ("/who", "list the room's members"),
     ("/why [N]", "what each agent did with message N, or with the latest from a person, and why"),
     ("/stop [AGENT]", "stop answers in progress"),
     ("/retry [N]", "ask again where an answer failed, timed out, was stopped or was missed"),
     ("/continue", "let the agents go on after the chain limit"),
+    ("/approve CODE", "allow the tool call that an agent is asking about"),
+    ("/deny CODE", "refuse it"),
     ("/context [on|off]", "whether agents take in what they are not to answer"),
     ("/reply N TEXT", "write in the thread of message N"),
     ("/room NAME", "write to another of the joined rooms"),
@@ -37,6 +39,7 @@ pub enum Request<'a> {
     Stop(Option<&'a str>),
     Retry(Option<Seq>),
     Continue,
+    Decide { code: &'a str, allow: bool },
     Context(Option<bool>),
     Help,
 }
@@ -56,6 +59,11 @@ pub fn parse(line: &str, is_interactive: bool) -> anyhow::Result<Command<'_>> {
         "/stop" => Request::Stop(argument),
         "/retry" => Request::Retry(argument.map(number).transpose()?),
         "/continue" => Request::Continue,
+        verb @ ("/approve" | "/deny") => {
+            let code =
+                argument.with_context(|| format!("write {verb} CODE, with the code that came with the request"))?;
+            Request::Decide { code, allow: verb == "/approve" }
+        }
         "/help" => Request::Help,
         "/context" => Request::Context(match rest.to_ascii_lowercase().as_str() {
             "" => None,
@@ -95,7 +103,7 @@ fn number(text: &str) -> anyhow::Result<Seq> {
 impl Request<'_> {
     pub async fn run(self, api: &Api, room: &Room, waiting: &RefCell<Waiting>) -> anyhow::Result<Report> {
         let (id, state) = (room.id().as_str(), room.state());
-        // What these three do shows as events, so they speak only when there was nothing to do.
+        // What these do shows as events, so they speak only when there was nothing to do.
         let unless_any = |turns: Vec<_>, kind: &str, text: &str| {
             Report::new(&json!({"type": kind, "turns": turns}), if turns.is_empty() { text } else { "" })
         };
@@ -116,6 +124,16 @@ impl Request<'_> {
                 unless_any(reopened, "retried", "There is nothing to retry.")
             }
             Self::Continue => Report::new(&json!({"type": "continued", "seq": api.continue_chain(id).await?.seq}), ""),
+            Self::Decide { code, allow } => {
+                let turns = api.turns(id, None).await?;
+                let mut asked =
+                    turns.iter().filter_map(|turn| Some((turn.participant_id.clone(), turn.awaited_approval()?)));
+                let found = asked.find(|(_, approval)| approval_code(approval).eq_ignore_ascii_case(code));
+                let (participant_id, approval) =
+                    found.context("no tool call is waiting with that code; it may have been answered")?;
+                let answer = build!(ApprovalAnswer { participant_id, id: approval.id.clone(), allow });
+                unless_any(api.approve(id, &answer).await?, "decided", "")
+            }
             Self::Context(wanted) => {
                 let enabled = match wanted {
                     Some(_) => api.update_room(id, &build!(RoomPatch { context_window_enabled: wanted })).await?,
@@ -136,6 +154,11 @@ impl Request<'_> {
             }
         })
     }
+}
+
+/// Typing it ties an answer to the request that was read, and not to one that has taken its place.
+pub fn approval_code(approval: &Approval) -> String {
+    approval.id.chars().filter(char::is_ascii_alphanumeric).take(4).collect()
 }
 
 pub async fn message_at(api: &Api, room: &Room, seq: Seq) -> anyhow::Result<Message> {

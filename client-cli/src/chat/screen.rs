@@ -74,9 +74,8 @@ impl Screen {
 
     pub fn set_activity(&self, activity: &Activity) {
         if let Self::Terminal(terminal) = self {
-            terminal.show_below(
-                activity.answers().iter().map(|answer| (answer.name.clone(), answer.text.clone())).collect(),
-            );
+            terminal
+                .show_below(activity.answers().iter().map(|answer| (answer.name.clone(), answer.shown())).collect());
         }
     }
 

@@ -1,8 +1,11 @@
 //! What a person reads of a room's events.
 
-use super::activity::Activity;
 use super::screen::{Screen, Style};
-use pergola_sdk::wire::{ChangeKind, MessageUpdate, ParticipantId, ServerFrame, Timestamp, Turn, TurnState};
+use super::{activity::Activity, commands::approval_code};
+use pergola_sdk::rules::routing::addresses;
+use pergola_sdk::wire::{
+    ChangeKind, MessageUpdate, Participant, ParticipantId, ServerFrame, Timestamp, Turn, TurnState,
+};
 use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
 use pergola_sdk::{Event, EventKind, RoomState};
 use serde_json::json;
@@ -56,6 +59,7 @@ impl<'a> Transcript<'a> {
         let is_first = self.live.insert(state.room.id.clone(), state.clone()).is_none();
         for turn in unanswered {
             self.activity.turn(turn, state);
+            self.request(turn, state);
             if self.has_shown(&turn.room_id, turn.seq) {
                 self.ending(turn);
             }
@@ -85,7 +89,10 @@ impl<'a> Transcript<'a> {
                 self.advise(message, &state);
             }
             EventKind::Message(message) => self.message(message, &state),
-            EventKind::Turn(turn) if turn.is_open() => self.screen.frame(json!(ServerFrame::Turn(turn.clone()))),
+            EventKind::Turn(turn) if turn.is_open() => {
+                self.screen.frame(json!(ServerFrame::Turn(turn.clone())));
+                self.request(turn, &state);
+            }
             EventKind::Turn(turn) => self.ending(turn),
             EventKind::Updated(update) if is_live => self.update(update, &state),
             EventKind::Changed => self.changes(&state),
@@ -161,9 +168,25 @@ impl<'a> Transcript<'a> {
             self.screen.warn(&format!("There is no {name} in this room; /who lists its members."));
         }
 
+        let (metadata, members) = (&message.metadata, state.participants.iter());
+        let is_barred = |agent: &&Participant| metadata.lists(Metadata::BARRED_FROM, std::slice::from_ref(&agent.id));
+        for agent in members.filter(is_barred).filter(|agent| addresses(&metadata.mentions(), agent)) {
+            self.screen.warn(&format!("You may not address {}; ask a server admin to allow it.", agent.display_name));
+        }
         for agent in state.participants.iter().filter(|member| !member.online && state.is_to_answer(member, message)) {
             self.note(state, &format!("{} is offline, and will get this when it is back.", agent.display_name));
         }
+    }
+
+    /// Shows the tool call that a turn is waiting with, whole.
+    fn request(&self, turn: &Turn, state: &RoomState) {
+        let Some((approval, agent)) = turn.awaited_approval().zip(state.member(&turn.participant_id)) else { return };
+        let (room, code) = (self.room_label(state), approval_code(approval));
+        self.screen.print(&[
+            (Style::Warning, &format!("? {room}{} asks to use {}:", agent.display_name, approval.tool)),
+            (Style::Plain, &format!("\n{}", approval.arguments).replace('\n', "\n    ")),
+            (Style::Warning, &format!("\n  /approve {code} or /deny {code}")),
+        ]);
     }
 
     /// Tells how a turn ended, once.

@@ -6,6 +6,7 @@
 //! - [`policy`] is the agent's side: it turns that metadata into RESPOND, INGEST_ONLY or SKIP.
 //! - [`chain`] stops agents that keep waking each other.
 //! - [`turns`] keeps each agent's cursor and open turns.
+//! - [`spending`] prices model calls and holds them to budgets.
 //! - [`amend`] edits, deletes and reacts to a message.
 //! - [`resume`] keeps a reader's place in the log.
 //! - [`access`] says what a role may do, and [`names`] what a name may be.
@@ -18,4 +19,5 @@ pub mod names;
 pub mod policy;
 pub mod resume;
 pub mod routing;
+pub mod spending;
 pub mod turns;

@@ -53,6 +53,11 @@ pub fn member(name: &str) -> Result<&str, Problem> {
     }
 }
 
+/// The nearest name that every model's API takes for a tool.
+pub fn tool(name: &str) -> String {
+    name.chars().take(MAX_CHARS).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
 fn invalid(detail: String) -> Problem {
     Problem::new(ErrorCode::Invalid, detail)
 }

@@ -32,6 +32,9 @@ pub struct Route {
     named: Vec<ParticipantId>,
     /// The agents that must never take it in, whatever the flags later become.
     withheld_from: Vec<ParticipantId>,
+    /// The agents that the sender may not address.
+    barred_from: Vec<ParticipantId>,
+    is_unshared: bool,
 }
 
 impl<'a> Scene<'a> {
@@ -54,8 +57,11 @@ impl<'a> Scene<'a> {
 
     pub fn route(&self, sender: &Participant, content: &str) -> Route {
         let readers = self.roster.iter().filter(|member| member.is_agent() && member.id != sender.id);
-        let agents: Vec<_> = readers.clone().filter(|agent| agent.role != Role::Observer).collect();
+        let speakers = readers.clone().filter(|agent| agent.role != Role::Observer);
+        let (agents, barred): (Vec<_>, Vec<_>) = speakers.partition(|agent| agent.listens_to(sender.account_id()));
         let mut route = self.written_mentions(content, &agents);
+        route.barred_from = barred.iter().map(|agent| agent.id.clone()).collect();
+        route.is_unshared = !self.room.context_window_enabled;
         let addressed = route.mentions.iter().any(|mention| !matches!(mention, Mention::Room { .. }));
         let mut to_all = self.thread.is_none() && is_task(content);
         let mut to_nobody = false;
@@ -161,6 +167,10 @@ impl Route {
         metadata.set_list(Metadata::MENTIONS, &self.mentions);
         metadata.set_list(Metadata::NAMED, &self.named);
         metadata.set_list(Metadata::WITHHELD_FROM, &self.withheld_from);
+        metadata.set_list(Metadata::BARRED_FROM, &self.barred_from);
+        if self.is_unshared {
+            metadata.insert(Metadata::UNSHARED, true);
+        }
         if self.ingest_only {
             metadata.insert(Metadata::INGEST_ONLY, true);
         }

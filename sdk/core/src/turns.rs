@@ -4,6 +4,7 @@
 //! stays an open turn until a reply or a final state closes it. So after a crash, the open turns and the messages
 //! past the cursor are exactly the work that is left. A closed turn is final; only a person's retry reopens it.
 
+use pergola_wire::ApprovalAnswer;
 use pergola_wire::rest::TurnFilter;
 use pergola_wire::{Participant, ParticipantId, Policy, Report, Rule, Seq, Timestamp, Turn, TurnState, build, limits};
 use std::collections::{BTreeMap, HashMap};
@@ -35,6 +36,12 @@ impl Turns {
             return None;
         }
         let detail = report.detail.as_deref().map(|text| &text[..text.floor_char_boundary(limits::DETAIL_BYTES)]);
+        // A request that is sent again keeps its answer, and no agent answers its own.
+        let earlier = self.open.get(&(report.seq, agent.id.clone())).and_then(|turn| turn.approval.as_ref());
+        let approval = report.approval.clone().filter(|_| report.state == Some(TurnState::Running)).map(|mut asked| {
+            asked.allowed = None;
+            earlier.filter(|earlier| earlier.id == asked.id).cloned().unwrap_or(asked)
+        });
         Some(self.record(build!(Turn {
             room_id: agent.room_id.clone(),
             participant_id: agent.id.clone(),
@@ -44,13 +51,25 @@ impl Turns {
             state: report.state,
             detail: detail.map(str::to_owned),
             updated_at: now,
+            approval,
         })))
+    }
+
+    /// Records a person's answer to a tool call. `None` if no open turn is waiting for it.
+    pub fn approve(&mut self, answer: &ApprovalAnswer, now: Timestamp) -> Option<Turn> {
+        let turn = self.open.values_mut().find(|turn| {
+            turn.participant_id == answer.participant_id
+                && turn.awaited_approval().is_some_and(|approval| approval.id == answer.id)
+        })?;
+        (turn.approval.as_mut()?.allowed, turn.updated_at) = (Some(answer.allow), now);
+        Some(turn.clone())
     }
 
     /// Closes a turn with the reply stored at `reply_seq`. `None` if the turn is not open.
     pub fn answer(&mut self, agent: &ParticipantId, seq: Seq, reply_seq: Seq, now: Timestamp) -> Option<Turn> {
         let mut turn = self.open.remove(&(seq, agent.clone()))?;
         (turn.state, turn.reply_seq, turn.updated_at) = (Some(TurnState::Done), Some(reply_seq), now);
+        turn.approval = None;
         Some(turn)
     }
 
@@ -61,7 +80,7 @@ impl Turns {
                 && filter.participant_id.as_ref().is_none_or(|agent| *agent == turn.participant_id)
         };
         let stopped = self.open.extract_if(.., |_, turn| matches(turn)).map(|(_, mut turn)| {
-            (turn.state, turn.updated_at) = (Some(TurnState::Stopped), now);
+            (turn.state, turn.approval, turn.updated_at) = (Some(TurnState::Stopped), None, now);
             turn
         });
         stopped.collect()

@@ -1,14 +1,23 @@
 //! The agent loop.
 //!
 //! Each room has a [`session`], which reads, decides and reports without ever waiting for the engine. It runs one
-//! [`turn`] at a time, on a [`prompt`] made from the room's [`history`].
+//! [`turn`] at a time, on a [`prompt`] made from the room's [`history`]. The [`meter`] enters each of its steps in
+//! the ledger.
 
+mod approvals;
 mod attachments;
+mod clock;
 mod history;
+mod meter;
 mod prompt;
+mod reader;
 mod session;
 mod streaming;
 mod turn;
+
+pub(crate) use approvals::Approvals;
+pub(crate) use history::{CONTEXT_MARK, indented, spoken};
+pub(crate) use reader::Reader;
 
 use crate::{Api, ChatClient, Engine, Error, Result, Tool, http};
 use pergola_wire::{CloseReason, Resume, RoomId, build};
@@ -44,8 +53,13 @@ impl Agent {
     pub const DEFAULT_HISTORY_BUDGET: usize = 24 * 1024;
 
     pub fn new(engine: impl Engine) -> Self {
+        Self::boxed(Box::new(engine))
+    }
+
+    /// [`Self::new`], for an engine that is chosen at run time.
+    pub fn boxed(engine: Box<dyn Engine>) -> Self {
         Self {
-            engine: Box::new(engine),
+            engine,
             system_prompt: String::new(),
             tools: Vec::new(),
             turn_timeout: Self::DEFAULT_TURN_TIMEOUT,
@@ -59,12 +73,20 @@ impl Agent {
         Self { system_prompt: prompt.into(), ..self }
     }
 
-    pub fn tool(mut self, tool: Tool) -> Self {
-        self.tools.push(tool);
+    pub fn engine(&self) -> &dyn Engine {
+        &*self.engine
+    }
+
+    pub fn tool(self, tool: Tool) -> Self {
+        self.tools([tool])
+    }
+
+    pub fn tools(mut self, tools: impl IntoIterator<Item = Tool>) -> Self {
+        self.tools.extend(tools);
         self
     }
 
-    /// How long one answer may take, tools and retries included.
+    /// How long one answer may take, tools and retries included. Waiting for an approval does not count.
     pub fn turn_timeout(self, turn_timeout: Duration) -> Self {
         Self { turn_timeout, ..self }
     }

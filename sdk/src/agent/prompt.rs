@@ -8,6 +8,7 @@ use pergola_wire::{Message, Metadata, Participant};
 
 /// A reply of just this is silence, for models that cannot return nothing.
 const SILENCE: &str = "[SILENT]";
+const NOTES_TAGS: (&str, &str) = ("<notes>", "</notes>");
 const ROSTER_BYTES: usize = 600;
 
 /// Short on purpose, since a small local model reads some tens of tokens a second. It also tends to repeat any
@@ -29,6 +30,23 @@ pub fn system(persona: &str, room: &RoomState, question: &Message, entries: &[En
         system += &format!(" If you have nothing to add, write {SILENCE}.");
     }
     if persona.is_empty() { system } else { format!("{system}\n\n{persona}") }
+}
+
+/// The end of the system prompt. `by_marker` is for an engine that takes no tools, and so has no other way to write.
+pub fn notes(notes: &str, by_marker: bool) -> String {
+    let (open, close) = NOTES_TAGS;
+    let kept = Some(notes.trim())
+        .filter(|notes| !notes.is_empty())
+        .map(|notes| format!("\n\nYour notes on this room:\n{notes}"));
+    let how = by_marker
+        .then(|| format!("\n\nTo replace your short notes on this room, end a reply with {open}the new notes{close}."));
+    kept.into_iter().chain(how).collect()
+}
+
+/// A reply without the notes that end it, and those notes.
+pub fn split_notes(reply: &str) -> Option<(&str, &str)> {
+    let (open, close) = NOTES_TAGS;
+    reply.trim_end().strip_suffix(close)?.rsplit_once(open).map(|(reply, notes)| (reply, notes.trim()))
 }
 
 fn roster(room: &RoomState) -> String {

@@ -1,15 +1,16 @@
 //! An agent in one room: decides on each message, reports it, and runs the turns that follow, one at a time.
 //!
-//! The server holds the truth about what is left to do. On every connection, and whenever a person stops or retries
-//! a turn, the session replaces its history and its queue with the server's; a restart is no different.
+//! The server holds the truth about what is left to do. On every connection, and whenever a person stops, retries or
+//! approves, the session replaces its history and its queue with the server's; a restart is no different.
 
 use super::history::History;
 use super::turn::{Ending, Mind, Turn};
-use super::{Shared, patiently};
+use super::{Approvals, Reader, Shared, clock::Clock, patiently};
 use crate::client::Events;
+use crate::engine::Draft;
 use crate::{Error, Event, EventKind, Result, Room, text};
 use futures_util::StreamExt;
-use pergola_core::policy::{self, Recent, View};
+use pergola_core::policy::View;
 use pergola_wire::rest::Recollection;
 use pergola_wire::{ChangeKind, Message, Policy, Report, Rule, Seq, Timestamp, TurnState, build};
 use std::collections::VecDeque;
@@ -25,16 +26,26 @@ struct Question {
     waiting_since: Timestamp,
 }
 
+impl Question {
+    fn report(&self, state: TurnState, detail: Option<String>) -> Report {
+        build!(Report { seq: self.message.seq, policy: Policy::Respond, rule: self.rule, state: Some(state), detail })
+    }
+}
+
+struct Running {
+    question: Question,
+    approvals: Approvals,
+    /// Dropping it cancels the turn.
+    task: AbortOnDropHandle<Ending>,
+}
+
 pub struct Session {
     shared: Arc<Shared>,
     room: Room,
     mind: Mind,
-    recent: Recent,
-    /// The last message that has been decided.
-    cursor: Seq,
+    reader: Reader,
     queue: VecDeque<Question>,
-    /// Dropping the handle cancels the turn.
-    running: Option<(Question, AbortOnDropHandle<Ending>)>,
+    running: Option<Running>,
     /// Turns start only when the replay is over, so that they see all that was said.
     caught_up: bool,
     /// A person changed something that the queue or the history rests on. Many such changes cost one recall.
@@ -43,8 +54,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(shared: Arc<Shared>, room: Room) -> Self {
-        let (mind, recent, queue) = (Mind::new(room.state()), Recent::default(), VecDeque::new());
-        Self { shared, room, mind, recent, cursor: Seq(0), queue, running: None, caught_up: false, is_outdated: false }
+        let (mind, reader, queue) = (Mind::new(room.state()), Reader::default(), VecDeque::new());
+        Self { shared, room, mind, reader, queue, running: None, caught_up: false, is_outdated: false }
     }
 
     pub async fn run(mut self, mut events: Events) -> Error {
@@ -89,6 +100,7 @@ impl Session {
             }
             EventKind::CaughtUp => self.caught_up = true,
             EventKind::Turn(_) => self.is_outdated = true,
+            EventKind::Notes(notes) => self.mind.lock().notes = notes,
             EventKind::Updated(update) => self.is_outdated |= update.change.kind != ChangeKind::Reaction,
             EventKind::AddedTo(room) => drop(self.shared.discovered.send(room)),
             EventKind::Disconnected(cause) => {
@@ -108,50 +120,55 @@ impl Session {
     }
 
     fn read(&mut self, message: Message) {
-        let mut view = self.view();
-        view.recent = std::mem::take(&mut self.recent);
-        let decision = policy::decide(&message, &view);
-        self.recent = view.recent;
-        if let Some(sender) = &message.participant_id {
-            self.recent.push(sender, &message.content);
-        }
-        if message.seq <= self.cursor || decision.rule == Rule::OwnMessage {
-            return;
-        }
-        self.cursor = message.seq;
-        tracing::debug!(seq = %message.seq, policy = %decision.policy, rule = %decision.rule, "decided");
-        let question = Question { message, rule: decision.rule, waiting_since: view.now };
-        if decision.policy == Policy::Respond {
-            self.report(&question, Policy::Respond, Some(TurnState::Queued), None);
-            self.queue.push_back(question);
-        } else {
-            self.leave_unanswered(&question, decision.policy);
+        let view = self.view();
+        let waiting_since = view.now;
+        match self.reader.read(&message, view, &self.room) {
+            Some(decision) if decision.policy == Policy::Respond => {
+                self.queue.push_back(Question { message, rule: decision.rule, waiting_since });
+            }
+            Some(decision) if decision.policy == Policy::IngestOnly => self.take_in(&message),
+            _ => {}
         }
     }
 
-    fn leave_unanswered(&self, question: &Question, policy: Policy) {
-        self.report(question, policy, (question.rule == Rule::Missed).then_some(TurnState::Missed), None);
-        if policy == Policy::IngestOnly {
-            let mind = &mut *self.mind.lock();
-            mind.history.add_context(&question.message, &mind.room);
-        }
+    fn take_in(&self, message: &Message) {
+        let mind = &mut *self.mind.lock();
+        mind.history.add_context(message, &mind.room);
     }
 
     fn start_next(&mut self) {
         let (Some(question), view) = (self.queue.pop_front(), self.view()) else { return };
+        let seq = question.message.seq;
         if view.is_stale(question.waiting_since) {
             let policy = if view.bars_context(false).is_some() { Policy::Skip } else { Policy::IngestOnly };
-            return self.leave_unanswered(&Question { rule: Rule::Missed, ..question }, policy);
+            if policy == Policy::IngestOnly {
+                self.take_in(&question.message);
+            }
+            return self.room.report(build!(Report {
+                seq,
+                policy,
+                rule: Rule::Missed,
+                state: Some(TurnState::Missed)
+            }));
         }
-        self.report(&question, Policy::Respond, Some(TurnState::Running), None);
+        let (report, clock) = (question.report(TurnState::Running, None), Clock::default());
+        self.room.report(report.clone());
         self.room.typing(true);
+        let approvals = Approvals::new(self.room.clone(), report, clock.clone());
         let (shared, room, mind) = (self.shared.clone(), self.room.clone(), self.mind.clone());
-        let turn = Turn { shared, room, mind, question: question.message.clone() };
-        self.running = Some((question, AbortOnDropHandle::new(tokio::spawn(turn.run()))));
+        let turn = Turn {
+            shared,
+            room,
+            mind,
+            question: question.message.clone(),
+            draft: Draft::asking(approvals.clone()),
+            clock,
+        };
+        self.running = Some(Running { question, approvals, task: AbortOnDropHandle::new(tokio::spawn(turn.run())) });
     }
 
     fn finish(&mut self, ending: Ending) {
-        let Some((question, _)) = self.running.take() else { return };
+        let Some(Running { question, .. }) = self.running.take() else { return };
         self.room.typing(false);
         let mind = &mut *self.mind.lock();
         let about = format!("{}: #{} from {}", mind.room.room.name, question.message.seq, question.message.sender_name);
@@ -164,14 +181,14 @@ impl Session {
             Ending::Silent => {
                 mind.history.add_exchange(&question.message, None, &mind.room);
                 tracing::info!("{about}: chose to stay silent");
-                return self.report(&question, Policy::Respond, Some(TurnState::Silent), None);
+                return self.room.report(question.report(TurnState::Silent, None));
             }
             Ending::Failed(detail) => (TurnState::Failed, detail),
             Ending::TimedOut => (TurnState::TimedOut, format!("no answer within {:?}", self.shared.agent.turn_timeout)),
         };
         let detail = text::cut(&detail, pergola_wire::limits::DETAIL_BYTES);
         tracing::warn!("{about}: {}", text::printable(&detail));
-        self.report(&question, Policy::Respond, Some(state), Some(detail));
+        self.room.report(question.report(state, Some(detail)));
     }
 
     /// Takes over the server's record of this agent in this room.
@@ -182,20 +199,28 @@ impl Session {
             self.shared.api.memory(room.id().as_str(), budget.saturating_mul(RECALL_FACTOR)).await
         });
         let memory = memory.await?;
-        (self.cursor, self.is_outdated) = (memory.cursor, false);
+        (self.reader.cursor, self.is_outdated) = (memory.cursor, false);
 
-        let is_open = |seq: Seq| memory.open.iter().any(|open| open.message.seq == seq);
-        if self.running.take_if(|(question, _)| !is_open(question.message.seq)).is_some() {
-            self.room.typing(false);
+        if let Some(running) = &self.running {
+            let mut turns = memory.open.iter().map(|open| &open.turn);
+            // One that is queued again has been stopped and retried.
+            match turns.find(|turn| turn.seq == running.question.message.seq && turn.state == Some(TurnState::Running))
+            {
+                Some(turn) => running.approvals.hear(turn.approval.clone()),
+                None => {
+                    self.running = None;
+                    self.room.typing(false);
+                }
+            }
         }
-        let running = self.running.as_ref().map(|(question, _)| question.message.seq);
+        let running = self.running.as_ref().map(|running| running.question.message.seq);
         let waiting = memory.open.into_iter().filter(|open| Some(open.message.seq) != running);
         let question =
             |Recollection { message, turn, .. }| Question { message, rule: turn.rule, waiting_since: turn.updated_at };
         self.queue = waiting.map(question).collect();
 
         let mind = &mut *self.mind.lock();
-        mind.history = History::new(budget, memory.truncated);
+        (mind.history, mind.notes) = (History::new(budget, memory.truncated), memory.notes);
         for Recollection { message, turn, reply, .. } in &memory.history {
             if turn.policy != Policy::Respond {
                 mind.history.add_context(message, &mind.room);
@@ -207,13 +232,9 @@ impl Session {
         }
         Ok(())
     }
-
-    fn report(&self, question: &Question, policy: Policy, state: Option<TurnState>, detail: Option<String>) {
-        self.room.report(build!(Report { seq: question.message.seq, policy, rule: question.rule, state, detail }));
-    }
 }
 
-async fn ending_of(running: &mut Option<(Question, AbortOnDropHandle<Ending>)>) -> Option<Ending> {
-    let (_, turn) = running.as_mut()?;
+async fn ending_of(running: &mut Option<Running>) -> Option<Ending> {
+    let turn = &mut running.as_mut()?.task;
     Some(turn.await.unwrap_or_else(|_| Ending::Failed("the engine crashed; see the agent's log".into())))
 }

@@ -1,7 +1,7 @@
 //! Shows a draft to the room as it grows.
 
 use super::prompt;
-use crate::Room;
+use crate::{Room, engine::Shown};
 use pergola_wire::{Seq, StreamedText, build, limits};
 use std::convert::Infallible;
 use std::time::Duration;
@@ -14,8 +14,8 @@ pub struct Streamer<'a> {
     pub room: &'a Room,
     pub name: &'a str,
     pub reply_to_seq: Seq,
-    pub draft: watch::Receiver<String>,
-    pub sent: String,
+    pub draft: watch::Receiver<Shown>,
+    pub sent: Shown,
 }
 
 impl Streamer<'_> {
@@ -30,16 +30,20 @@ impl Streamer<'_> {
     /// Sends what has changed since the last frame.
     pub fn flush(&mut self) {
         let draft = self.draft.borrow_and_update();
-        let shown = prompt::shown(&draft, self.name);
+        let shown = prompt::shown(&draft.text, self.name);
         let shown = &shown[..shown.floor_char_boundary(limits::CONTENT_BYTES)];
-        if shown == self.sent {
+        // An activity goes out at least once, however soon the answer follows it.
+        let (is_news, sent) = (draft.activity != self.sent.activity, &mut self.sent);
+        if shown == sent.text && !is_news {
             return;
         }
-        if !shown.starts_with(&self.sent) {
-            self.sent.clear();
+        let activity = draft.activity.clone().filter(|_| is_news || shown.is_empty());
+        if !shown.starts_with(&sent.text) {
+            sent.text.clear();
         }
-        let (offset, text) = (self.sent.chars().count(), shown[self.sent.len()..].to_owned());
-        self.sent.push_str(&text);
-        self.room.stream(build!(StreamedText { reply_to_seq: self.reply_to_seq, offset, text }));
+        let (offset, text) = (sent.text.chars().count(), shown[sent.text.len()..].to_owned());
+        sent.text.push_str(&text);
+        sent.activity.clone_from(&draft.activity);
+        self.room.stream(build!(StreamedText { reply_to_seq: self.reply_to_seq, offset, text, activity }));
     }
 }

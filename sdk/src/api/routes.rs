@@ -3,8 +3,9 @@
 use super::Api;
 use crate::{Error, Result};
 use pergola_wire::rest::*;
+use pergola_wire::spending::{Call, CallEnd, NewCall, Price, UsageQuery, UsageReport};
 use pergola_wire::{AccountId, InviteId, Message, Outgoing, Participant, ParticipantId, Role, Room, Seq, Turn, build};
-use pergola_wire::{Attachment, FileId};
+use pergola_wire::{ApprovalAnswer, Attachment, CallId, FileId};
 use reqwest::Method;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -19,6 +20,10 @@ impl Api {
 
     pub async fn me(&self) -> Result<Account> {
         self.get(&["auth", "me"], &()).await
+    }
+
+    pub async fn users(&self) -> Result<Vec<Account>> {
+        self.get(&["users"], &()).await
     }
 
     pub async fn create_invite(&self, new: &NewInvite) -> Result<Invite> {
@@ -146,6 +151,55 @@ impl Api {
 
     pub async fn retry(&self, room: &str, filter: &TurnFilter) -> Result<Vec<Turn>> {
         self.send(Method::POST, &["rooms", room, "retry"], filter).await
+    }
+
+    /// Allows or refuses the tool call that a turn is waiting with.
+    pub async fn approve(&self, room: &str, answer: &ApprovalAnswer) -> Result<Vec<Turn>> {
+        self.send(Method::POST, &["rooms", room, "approve"], answer).await
+    }
+
+    /// The latest matching messages, as far as the context flags let this caller's model see them.
+    pub async fn context(&self, room: &str, query: &ContextQuery) -> Result<Vec<Message>> {
+        self.get(&["rooms", room, "context"], query).await
+    }
+
+    pub async fn notes(&self, room: &str, agent: &ParticipantId) -> Result<Notes> {
+        self.get(&["rooms", room, "participants", agent.as_str(), "notes"], &()).await
+    }
+
+    pub async fn set_notes(&self, room: &str, agent: &ParticipantId, text: impl Into<String>) -> Result<Notes> {
+        let notes = build!(Notes { text: text.into() });
+        self.send(Method::PUT, &["rooms", room, "participants", agent.as_str(), "notes"], &notes).await
+    }
+
+    /// For an agent that calls a model by itself: enters the call in the ledger, unless a budget is used up.
+    pub async fn start_call(&self, room: &str, call: &NewCall) -> Result<()> {
+        self.send(Method::POST, &["rooms", room, "calls"], call).await
+    }
+
+    pub async fn end_call(&self, id: &CallId, end: &CallEnd) -> Result<()> {
+        self.send(Method::PUT, &["calls", id.as_str()], end).await
+    }
+
+    pub async fn usage(&self, query: &UsageQuery) -> Result<UsageReport> {
+        self.get(&["usage"], query).await
+    }
+
+    /// A page of the ledger, newest first.
+    pub async fn calls(&self, query: &UsageQuery) -> Result<Vec<Call>> {
+        self.get(&["calls"], query).await
+    }
+
+    pub async fn prices(&self) -> Result<Vec<Price>> {
+        self.get(&["prices"], &()).await
+    }
+
+    pub async fn set_price(&self, price: &Price) -> Result<Price> {
+        self.send(Method::PUT, &["prices"], price).await
+    }
+
+    pub async fn delete_price(&self, model: &str) -> Result<()> {
+        self.delete(&["prices", model]).await
     }
 
     pub(crate) async fn memory(&self, room: &str, budget: usize) -> Result<Memory> {

@@ -5,7 +5,7 @@ use pergola_wire::rest::Secret;
 use std::time::Duration;
 use tokio::time::Instant;
 
-const DEFAULT_SILENCE_LIMIT: Duration = Duration::from_secs(20);
+pub(super) const DEFAULT_SILENCE_LIMIT: Duration = Duration::from_secs(20);
 /// A server that was started together with its clients needs a moment.
 const LOCAL_START_WAIT: Duration = Duration::from_secs(2);
 const LOCAL_START_POLL: Duration = Duration::from_millis(50);
@@ -33,7 +33,7 @@ impl ClientBuilder {
         Self { token: Some(token.into()), ..self }
     }
 
-    /// With no token: be this agent, which the owner credential creates or reuses.
+    /// Be this agent, which the owner credential or an admin's token creates or reuses. Another token says who it is.
     pub fn agent(self, name: impl Into<String>) -> Self {
         Self { agent: Some(name.into()), ..self }
     }
@@ -59,14 +59,15 @@ impl ClientBuilder {
         let token = setting(self.token.as_ref().map(Secret::expose), "PERGOLA_TOKEN").map(Secret::from);
         let home = self.home.map_or_else(Home::find, Ok)?;
         let mut api = Api::discover(server.as_deref(), token, home.clone())?;
-        let (owner, mut claim) = (api.is_local_owner().then(|| api.clone()), None);
-        if let Some(owner) = &owner {
-            wait_for(owner).await?;
-            if let Some(name) = &self.agent {
-                let claimed = local::claim_agent(owner, &home, name, self.engine.as_deref()).await?;
-                api = owner.with_token(claimed.token.clone());
-                claim = Some(claimed);
-            }
+        if api.is_local_owner() {
+            wait_for(&api).await?;
+        }
+        let sets_up = api.is_local_owner() || (self.agent.is_some() && api.me().await?.is_admin);
+        let (owner, mut claim) = (sets_up.then(|| api.clone()), None);
+        if let Some((owner, name)) = owner.as_ref().zip(self.agent) {
+            let claimed = local::claim_agent(owner, &home, &name, self.engine.as_deref()).await?;
+            api = owner.with_token(claimed.token.clone());
+            claim = Some(claimed);
         }
         let silence_limit = self.silence_limit.unwrap_or(DEFAULT_SILENCE_LIMIT);
         Ok(ChatClient { me: api.me().await?, api, owner, silence_limit, rooms: Default::default(), _claim: claim })

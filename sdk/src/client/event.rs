@@ -1,6 +1,7 @@
 use super::Room;
 use crate::Error;
 use pergola_core::policy::{View, decide};
+use pergola_wire::{AccountId, rest::RoomDetail};
 use pergola_wire::{Message, Participant, ParticipantId, Presence, Problem, RoomId, StreamedText, Timestamp, Turn};
 use pergola_wire::{MessageUpdate, Policy, Typing, Welcome, build};
 use std::sync::Arc;
@@ -29,6 +30,8 @@ pub enum EventKind {
     Updated(Box<MessageUpdate>),
     Stream(StreamedText),
     Turn(Turn),
+    /// This agent's notes on the room were replaced with these.
+    Notes(String),
     Typing(Typing),
     Presence(Presence),
     /// Settings or members changed; the event's `state` has them.
@@ -61,6 +64,13 @@ impl RoomState {
             participant_id: welcome.participant_id.clone(),
             clock_offset_micros: welcome.server_time.unix_micros() - Timestamp::now().unix_micros(),
         }
+    }
+
+    /// For a client with no socket in the room.
+    pub(crate) fn described(detail: RoomDetail, me: &AccountId) -> Self {
+        let own = detail.participants.iter().find(|member| member.account_id() == Some(me));
+        let participant_id = own.map(|member| member.id.clone()).unwrap_or_default();
+        Self { room: detail.room, participants: detail.participants, participant_id, clock_offset_micros: 0 }
     }
 
     pub fn member(&self, id: &ParticipantId) -> Option<&Participant> {

@@ -182,6 +182,7 @@ impl Link {
             ServerFrame::RoomReady(_) => EventKind::CaughtUp,
             ServerFrame::Stream(piece) => EventKind::Stream(piece),
             ServerFrame::Turn(turn) => EventKind::Turn(turn),
+            ServerFrame::Notes(notes) => EventKind::Notes(notes.text),
             ServerFrame::Typing(typing) => EventKind::Typing(typing),
             ServerFrame::JoinRoom(join) => EventKind::AddedTo(join.room_id),
             _ => return Ok(()),

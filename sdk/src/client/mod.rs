@@ -14,6 +14,7 @@ mod unconfirmed;
 pub use builder::ClientBuilder;
 pub use event::{Event, EventKind, RoomState};
 pub(crate) use mailbox::Events;
+pub(crate) use room::closing_answer;
 pub use room::{Receipt, Room};
 
 use crate::local::{self, AgentClaim};
@@ -55,6 +56,12 @@ pub struct ChatClient {
 impl ChatClient {
     pub fn builder() -> ClientBuilder {
         ClientBuilder::default()
+    }
+
+    /// Signs in with an API that is already set up.
+    pub async fn with_api(api: Api) -> Result<Self> {
+        let (me, silence_limit) = (api.me().await?, builder::DEFAULT_SILENCE_LIMIT);
+        Ok(Self { me, api, owner: None, silence_limit, rooms: SelectAll::new(), _claim: None })
     }
 
     /// The REST API, as this client's account.
@@ -109,8 +116,13 @@ impl ChatClient {
         outcome
     }
 
-    /// The id of a room that this account is a member of.
-    pub(crate) async fn locate(&self, room: &str) -> Result<String> {
+    /// Whether it holds the owner credential or an admin's token, and so creates the rooms that it is to join.
+    pub fn can_set_up(&self) -> bool {
+        self.owner.is_some()
+    }
+
+    /// The id of a room that this account is a member of, which the owner credential sees to. Nothing is connected.
+    pub async fn locate(&self, room: &str) -> Result<String> {
         match &self.owner {
             Some(owner) => local::ensure_member(owner, room, &self.me).await,
             None => Ok(self.api.room(room).await?.room.id.to_string()),

@@ -84,9 +84,7 @@ impl Room {
     }
 
     pub(crate) async fn answer_turn(&self, question: &Message, text: String) -> Result<Message> {
-        let mut answer = answer_to(question, text);
-        answer.reply_to_seq = Some(question.seq);
-        self.send(answer).await
+        self.send(closing_answer(question, text)).await
     }
 
     pub(crate) fn stream(&self, piece: StreamedText) {
@@ -112,6 +110,13 @@ impl Room {
     fn ended(&self) -> Error {
         self.status.borrow().ended.clone().unwrap_or(Error::Left)
     }
+}
+
+/// An answer that closes its turn.
+pub(crate) fn closing_answer(question: &Message, text: String) -> Outgoing {
+    let mut answer = answer_to(question, text);
+    answer.reply_to_seq = Some(question.seq);
+    answer
 }
 
 fn answer_to(question: &Message, text: String) -> Outgoing {

@@ -1,13 +1,30 @@
 //! What writes an agent's answers.
 
+mod anthropic;
+mod draft;
+mod endpoint;
+mod fake;
+mod kind;
 mod openai;
+mod portal;
+mod program;
 
-pub use openai::{OpenAi, OpenAiBuilder};
+pub use anthropic::Anthropic;
+pub use draft::Draft;
+pub(crate) use draft::Shown;
+pub use endpoint::ApiBuilder;
+pub use fake::{Fake, ScriptStep};
+pub use kind::EngineKind;
+pub use openai::OpenAi;
+pub(crate) use portal::Portal;
+pub use program::Access;
+pub(crate) use program::{Program, ProgramSettings};
 
 use crate::Tool;
 use async_trait::async_trait;
-use pergola_wire::RoomId;
-use tokio::sync::watch;
+use pergola_wire::{ParticipantId, RoomId};
+use serde_json::Value;
+use std::time::Duration;
 
 /// A model, or anything else that can answer. One engine serves all of an agent's rooms at the same time.
 ///
@@ -15,17 +32,46 @@ use tokio::sync::watch;
 #[async_trait]
 pub trait Engine: Send + Sync + 'static {
     /// Takes one step: an answer, silence, or calls to tools, after which it is asked again with their results.
+    ///
+    /// Each step is one row of the ledger, so an engine does not retry: it returns [`EngineError::Transient`].
     async fn respond(&self, prompt: &Prompt, draft: &Draft) -> Result<Reply, EngineError>;
 
     /// Is given each new `[참고]` line once, before the next step in its room. The lines are in the [`Prompt`] too,
     /// so only an engine that keeps a conversation of its own needs this.
     async fn ingest_context(&self, _room: &RoomId, _line: &str) {}
+
+    /// The model's name in the ledger, if it is known before the call.
+    fn model(&self) -> Option<&str> {
+        None
+    }
+
+    /// The models that there are to choose from. Empty if there is no list.
+    async fn models(&self) -> Result<Vec<String>, EngineError> {
+        Ok(Vec::new())
+    }
+
+    /// Does what needs a person before the first call, if anything does.
+    async fn sign_in(&self) -> Result<(), EngineError> {
+        Ok(())
+    }
+
+    /// Says what it would use, or what to mend first. It calls no model.
+    async fn check(&self) -> Result<String, EngineError> {
+        Ok(self.model().unwrap_or("an engine of its own").to_owned())
+    }
+
+    /// Whether it takes nothing but text: no images, and no tools other than its own.
+    fn is_text_only(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Prompt {
     pub room_id: RoomId,
+    /// The agent's membership of that room.
+    pub participant_id: ParticipantId,
     pub system: String,
     /// Starts with the user, and never has two of the user's or of the assistant's entries in a row.
     pub entries: Vec<Entry>,
@@ -58,11 +104,13 @@ pub struct Reply {
     /// Posted to the room, unless there are tool calls.
     pub text: String,
     pub tool_calls: Vec<ToolCall>,
+    /// What the provider wants back with the tools' results, such as signed reasoning. It is never stored or shown.
+    pub opaque: Vec<Value>,
 }
 
 impl Reply {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), tool_calls: Vec::new() }
+        Self { text: text.into(), ..Self::default() }
     }
 
     pub fn silence() -> Self {
@@ -70,7 +118,7 @@ impl Reply {
     }
 
     pub fn calling(tool_calls: Vec<ToolCall>) -> Self {
-        Self { text: String::new(), tool_calls }
+        Self { tool_calls, ..Self::default() }
     }
 }
 
@@ -96,27 +144,6 @@ pub struct ToolResult {
     pub content: String,
 }
 
-/// The answer so far, which people in the room see as it grows. It is never stored.
-#[derive(Debug, Default)]
-pub struct Draft(pub(crate) watch::Sender<String>);
-
-impl Draft {
-    pub fn push(&self, text: &str) {
-        if !text.is_empty() {
-            self.0.send_modify(|draft| draft.push_str(text));
-        }
-    }
-
-    /// Takes back what was shown.
-    pub fn clear(&self) {
-        self.0.send_if_modified(|draft| !std::mem::take(draft).is_empty());
-    }
-
-    pub fn text(&self) -> String {
-        self.0.borrow().clone()
-    }
-}
-
 /// Why a step failed. The room's members see the text, so it must hold no secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -124,6 +151,27 @@ pub enum EngineError {
     /// The agent shortens its history and asks again.
     #[error("the message does not fit in the model's context window; shorten it, or use a larger model")]
     PromptTooLong,
+    /// The agent asks again without them.
+    #[error("the model takes no images")]
+    ImagesRefused,
+    /// The agent asks again, up to three times: after `wait` if that is given, and otherwise after a pause that grows.
+    #[error("{detail}")]
+    Transient { detail: String, wait: Option<Duration> },
     #[error("{0}")]
     Failed(String),
+}
+
+/// A count in a provider's JSON; absent is 0.
+fn count(value: &Value) -> u32 {
+    value.as_u64().map_or(0, |count| count.try_into().unwrap_or(u32::MAX))
+}
+
+/// A list in a provider's JSON; absent is empty.
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// A text in a provider's JSON; absent is empty.
+fn words(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }

@@ -25,7 +25,7 @@ pub async fn claim_agent(owner: &Api, home: &Home, name: &str, engine: Option<&s
         created => created?,
     };
 
-    let file = Path::new("tokens").join(agent.id.as_str());
+    let file = Path::new("tokens").join(pergola_core::names::tool(agent.id.as_str()));
     let path = home.path().join(&file);
     let unwritable = |cause| Error::Setup(format!("cannot write {}: {cause}; check PERGOLA_HOME", path.display()));
     let lock = create_parent(&path).and_then(|_| File::create(path.with_extension("lock"))).map_err(unwritable)?;

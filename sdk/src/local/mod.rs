@@ -54,6 +54,7 @@ impl Home {
         let path = self.0.join(name);
         let mut file = tempfile::NamedTempFile::new_in(create_parent(&path)?)?;
         file.write_all(content)?;
+        file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())
     }
@@ -89,7 +90,7 @@ pub fn prove(owner_credential: &Secret, challenge: &str) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&key, challenge.as_bytes()))
 }
 
-fn create_parent(path: &Path) -> io::Result<&Path> {
+pub(crate) fn create_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().unwrap_or(path);
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

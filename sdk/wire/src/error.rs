@@ -14,6 +14,8 @@ string_enum! {
         Throttled = "throttled",
         /// A reply came for a turn that was stopped or is otherwise over.
         TurnClosed = "turn_closed",
+        /// A budget is used up, so no model may be called.
+        OverBudget = "over_budget",
         /// A warning: the message was stored, but opens with a name that nobody in the room has.
         UnknownMention = "unknown_mention",
         /// The server could not do it now; the same request may be repeated.

@@ -47,12 +47,15 @@ pub enum ServerFrame {
     JoinRoom(JoinRoom),
     /// `pergola.v1`, to people.
     Stream(StreamedText),
-    /// `pergola.v1`: every turn to people; to an agent, its own turn when a person stopped or retried it.
+    /// `pergola.v1`: every turn to people; to an agent, its own turn when a person stopped, retried or
+    /// answered it.
     Turn(Turn),
     /// `pergola.v1`: the sender's oldest unconfirmed `report` is stored.
     Reported,
     /// `pergola.v1`: an agent's own message is stored, but the chain limit holds its echo.
     Held(Message),
+    /// `pergola.v1`, to an agent: its notes on this room, when they change.
+    Notes(crate::rest::Notes),
     Pong,
     /// On the account socket: the person's rooms, whenever any of it changes.
     Rooms(RoomList),
@@ -140,6 +143,9 @@ records! {
         /// Counted in Unicode code points.
         pub offset: usize,
         pub text: String,
+        /// What the agent is doing now, such as running a tool. Each frame replaces it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub activity: Option<String>,
     }
 
     #[serde(default)]

@@ -39,6 +39,8 @@ macro_rules! ids {
 ids! {
     /// A person or an agent: the `user_id` or `agent_id` of the wire.
     AccountId;
+    /// One call to a model.
+    CallId;
     FileId;
     InviteId;
     MessageId;

@@ -15,18 +15,19 @@ pub mod rest;
 mod room;
 #[cfg(any(feature = "openapi", feature = "typescript"))]
 pub mod schema;
+pub mod spending;
 mod timestamp;
 mod turn;
 
 pub use close::CloseReason;
 pub use error::{ErrorCode, Problem};
 pub use frames::*;
-pub use ids::{AccountId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
+pub use ids::{AccountId, CallId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
 pub use message::{Change, ChangeKind, Message, MessageUpdate, Outgoing, ThreadSummary};
 pub use metadata::{Attachment, Mention, Metadata, NoticeKind, Reaction, Release};
 pub use room::{Kind, Participant, Role, Room, Strategy};
 pub use timestamp::Timestamp;
-pub use turn::{Policy, Report, Rule, Turn, TurnState};
+pub use turn::{Approval, ApprovalAnswer, Policy, Report, Rule, Turn, TurnState};
 
 /// The subprotocol that every client offers.
 pub const ANYGARDEN_V1: &str = "anygarden.v1";

@@ -21,3 +21,9 @@ pub const ATTACHMENTS: usize = 10;
 pub const REACTIONS: usize = 200;
 /// One reaction, in UTF-8. The longest emoji sequences take 35.
 pub const EMOJI_BYTES: usize = 40;
+/// An agent's notes on one room.
+pub const NOTES_BYTES: usize = 4 * 1024;
+/// What an agent says that it is doing. A longer line is cut.
+pub const ACTIVITY_BYTES: usize = 200;
+/// A model's name.
+pub const MODEL_BYTES: usize = 256;

@@ -19,6 +19,8 @@ const GUARDED: &[&str] = &[
     Metadata::UNKNOWN_MENTION,
     Metadata::NAMED,
     Metadata::WITHHELD_FROM,
+    Metadata::BARRED_FROM,
+    Metadata::UNSHARED,
     "room_query",
     "room_query_forward",
     "room_query_result",
@@ -56,6 +58,10 @@ impl Metadata {
     pub const NAMED: &str = "named";
     /// The participant ids of the agents that shared no context when it was sent, and are not to answer it.
     pub const WITHHELD_FROM: &str = "withheld_from";
+    /// The participant ids of the agents that its sender was not allowed to address.
+    pub const BARRED_FROM: &str = "barred_from";
+    /// The room shared no context when it was sent, so it is also kept from agents that join later.
+    pub const UNSHARED: &str = "unshared";
 
     /// A list of [`Attachment`]s.
     pub const ATTACHMENTS: &str = "attachments";
@@ -204,6 +210,8 @@ string_enum! {
         ChainLimit = "chain_limit",
         /// A person let the agents go on.
         ChainContinued = "chain_continued",
+        /// A person allowed or refused a tool call.
+        Approval = "approval",
     }
 }
 

@@ -1,6 +1,7 @@
 //! Bodies and queries of the routes under `/api/v1`.
 
 use crate::macros::{records, string_enum};
+use crate::spending::Budget;
 use crate::{AccountId, InviteId, Kind, Message, MessageId, Participant, ParticipantId, ProjectId, Role, Room, RoomId};
 use crate::{Seq, Strategy, Timestamp, Turn};
 use serde::{Deserialize, Serialize};
@@ -177,6 +178,8 @@ records! {
         pub chain_limit: Option<u32>,
         /// An archived room can be read but not written to.
         pub archived: Option<bool>,
+        /// One with no amounts removes the budget.
+        pub budget: Option<Budget>,
     }
 
     pub struct RoomDetail {
@@ -222,6 +225,16 @@ records! {
         pub rooms: Vec<String>,
         /// Has the server run the agent.
         pub hosting: Option<Hosting>,
+        /// Defaults to anyone, or to its creator alone for an engine that can reach a computer's files.
+        pub callers: Option<Callers>,
+    }
+
+    /// Who may address an agent.
+    #[serde(default, deny_unknown_fields)]
+    pub struct Callers {
+        pub anyone: bool,
+        /// Otherwise these people and agents, by id or name.
+        pub only: Vec<String>,
     }
 
     /// How the server runs an agent.
@@ -235,7 +248,7 @@ records! {
         pub running: bool,
     }
 
-    /// A model server that the operator has made available to hosted agents.
+    /// An engine that the operator has made available to hosted agents.
     #[serde(default)]
     pub struct Provider {
         pub id: String,
@@ -244,6 +257,8 @@ records! {
         /// It is set up in the server's environment, or is local and answers.
         pub ready: bool,
         pub default_model: Option<String>,
+        /// It starts a program on the server's computer.
+        pub runs_program: bool,
     }
 
     pub struct NewTrial {
@@ -266,6 +281,9 @@ records! {
         pub context_window_opt_out: Option<bool>,
         /// Anygarden's guard: when it is false, `context_window_opt_out` is ignored.
         pub context_window_opt_out_set: Option<bool>,
+        pub callers: Option<Callers>,
+        /// One with no amounts removes the budget.
+        pub budget: Option<Budget>,
     }
 
     #[serde(default)]
@@ -280,6 +298,10 @@ records! {
         pub rooms: Vec<RoomId>,
         /// `None` for an agent that runs elsewhere.
         pub hosting: Option<Hosting>,
+        /// The accounts that may address it. `None` is anyone.
+        pub callers: Option<Vec<AccountId>>,
+        /// What it may spend, in all its rooms together.
+        pub budget: Option<Budget>,
         /// Why a hosted agent is not running.
         pub problem: Option<String>,
         /// Returned once, when it is made.
@@ -307,6 +329,22 @@ records! {
         pub roots_only: bool,
         /// 1 to 200; defaults to 50.
         pub limit: Option<u32>,
+    }
+
+    /// The latest messages that match, of those that the caller's model may be shown.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct ContextQuery {
+        /// Text that they hold.
+        pub q: Option<String>,
+        pub before_seq: Option<Seq>,
+        /// 1 to 200; defaults to 50.
+        pub limit: Option<u32>,
+    }
+
+    /// What an agent keeps in mind in one room.
+    pub struct Notes {
+        pub text: String,
     }
 
     pub struct Edit {
@@ -369,6 +407,7 @@ records! {
         pub history: Vec<Recollection>,
         /// Older history exists beyond the budget.
         pub truncated: bool,
+        pub notes: String,
     }
 
     pub struct Recollection {

@@ -1,4 +1,5 @@
 use crate::macros::{records, string_enum};
+use crate::spending::Budget;
 use crate::{AccountId, ParticipantId, ProjectId, RoomId, Timestamp};
 
 string_enum! {
@@ -62,6 +63,9 @@ records! {
         pub speaker_strategy: Strategy,
         /// How many times agents may wake each other with no person between; 0 is no limit.
         pub chain_limit: u32,
+        /// What its agents may spend together.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub budget: Option<Budget>,
     }
 
     #[serde(default)]
@@ -79,12 +83,20 @@ records! {
         pub engine: Option<String>,
         /// Whether this agent takes in only the messages that it is to answer.
         pub context_window_opt_out: bool,
+        /// The accounts that may address this agent. Absent is anyone.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub callers: Option<Vec<AccountId>>,
     }
 }
 
 impl Participant {
     pub fn is_agent(&self) -> bool {
         self.kind == Kind::Agent
+    }
+
+    /// Whether `account` may address this agent.
+    pub fn listens_to(&self, account: Option<&AccountId>) -> bool {
+        self.callers.as_ref().is_none_or(|callers| account.is_some_and(|account| callers.contains(account)))
     }
 
     pub fn account_id(&self) -> Option<&AccountId> {

@@ -10,6 +10,8 @@ records! {
         pub mentions: Option<Vec<Mention>>,
         pub named: Option<Vec<ParticipantId>>,
         pub withheld_from: Option<Vec<ParticipantId>>,
+        pub barred_from: Option<Vec<ParticipantId>>,
+        pub unshared: Option<bool>,
         pub unknown_mention: Option<String>,
         pub ingest_only: Option<bool>,
         pub _nonce: Option<String>,
@@ -27,7 +29,7 @@ records! {
 /// Every frame and body as TypeScript.
 #[cfg(feature = "typescript")]
 pub fn typescript() -> String {
-    use crate::rest::*;
+    use crate::{rest::*, spending};
     use std::collections::BTreeMap;
     use ts_rs::{Config, TS, TypeVisitor};
 
@@ -46,6 +48,7 @@ pub fn typescript() -> String {
     visit!(crate::ServerFrame, crate::ClientFrame, ServerKeys, SetupStatus, Registration, GuestEntry, Login, SignIn);
     visit!(PasswordChange, UserPatch, NewInvite, Invite, NewRoom, RoomPatch, RoomDetail, NewParticipant, ExportFormat);
     visit!(Representative, NewAgent, AgentPatch, Agent, Provider, Trial, HistoryQuery, TurnQuery, TurnFilter);
+    visit!(crate::ApprovalAnswer, spending::UsageQuery, spending::UsageReport, spending::Call, spending::Price);
     let declarations: String = found.1.values().map(|declaration| format!("\nexport {declaration}\n")).collect();
     format!("// Generated from sdk/wire by scripts/generate.\n{declarations}")
 }

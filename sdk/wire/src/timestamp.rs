@@ -26,6 +26,15 @@ impl Timestamp {
         self.0.div_euclid(1_000_000)
     }
 
+    /// In UTC, from 1.
+    pub fn day_of_month(self) -> u8 {
+        self.utc().day()
+    }
+
+    fn utc(self) -> OffsetDateTime {
+        OffsetDateTime::from_unix_timestamp(self.unix_seconds()).unwrap_or(OffsetDateTime::UNIX_EPOCH)
+    }
+
     /// The time that has passed since `earlier`, or zero if that is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
@@ -42,7 +51,7 @@ impl Add<Duration> for Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let utc = OffsetDateTime::from_unix_timestamp(self.unix_seconds()).unwrap_or(OffsetDateTime::UNIX_EPOCH);
+        let utc = self.utc();
         let ((year, month, day), (hour, minute, second)) = (utc.to_calendar_date(), utc.to_hms());
         // A fixed width, so that timestamps sort as text.
         let (month, micros) = (u8::from(month), self.0.rem_euclid(1_000_000));

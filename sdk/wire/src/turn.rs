@@ -38,6 +38,7 @@ string_enum! {
         OptedOut = "opted_out",
         Withheld = "withheld",
         Observer = "observer",
+        NotAllowed = "not_allowed",
         AddressedToAnother = "addressed_to_another",
         NotNominated = "not_nominated",
         UnaddressedFromPerson = "unaddressed_from_person",
@@ -72,6 +73,7 @@ impl Rule {
             Self::OptedOut => "the message was not for it, and it has opted out of context sharing",
             Self::Withheld => "the message was not for it, and was written while it shared no context",
             Self::Observer => "it is an observer, and cannot post",
+            Self::NotAllowed => "the sender is not on the list of who may address it",
             Self::AddressedToAnother => "the message addressed someone else",
             Self::NotNominated => "it was not its turn to speak",
             Self::UnaddressedFromPerson => "a person spoke to the whole room",
@@ -123,6 +125,29 @@ records! {
         /// Why the turn failed.
         #[serde(default)]
         pub detail: Option<String>,
+        /// A running turn waits for a person to allow this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub approval: Option<Approval>,
+    }
+
+    /// A tool call that needs a person's consent.
+    #[serde(default)]
+    pub struct Approval {
+        /// The agent's choice, new for each call, so that an answer is to the call that the person saw.
+        pub id: String,
+        pub tool: String,
+        /// Whole, as the tool will get them.
+        pub arguments: String,
+        /// `None` until a person has answered. An agent's own value is dropped.
+        pub allowed: Option<bool>,
+    }
+
+    pub struct ApprovalAnswer {
+        /// The agent that asked.
+        pub participant_id: ParticipantId,
+        /// That of the [`Approval`].
+        pub id: String,
+        pub allow: bool,
     }
 
     /// The server's record of what one agent did with one message.
@@ -137,11 +162,18 @@ records! {
         pub detail: Option<String>,
         pub reply_seq: Option<Seq>,
         pub updated_at: Timestamp,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub approval: Option<Approval>,
     }
 }
 
 impl Turn {
     pub fn is_open(&self) -> bool {
         self.state.is_some_and(TurnState::is_open)
+    }
+
+    /// The tool call that it is waiting for a person to allow.
+    pub fn awaited_approval(&self) -> Option<&Approval> {
+        self.approval.as_ref().filter(|approval| self.is_open() && approval.allowed.is_none())
     }
 }

@@ -12,7 +12,7 @@ use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 use crate::store::{AccountRecord, Installation};
 use axum::extract::FromRequestParts;
-use axum::http::{header::AUTHORIZATION, request::Parts};
+use axum::http::{HeaderMap, header::AUTHORIZATION, request::Parts};
 use pergola_wire::rest::Secret;
 use pergola_wire::{AccountId, ErrorCode, Kind, Timestamp};
 
@@ -82,6 +82,22 @@ impl Caller {
         }
     }
 
+    pub fn require_agent(&self) -> ApiResult<()> {
+        if self.account.is_agent() {
+            Ok(())
+        } else {
+            Err(ApiError::forbidden("Only agents can do this; use the agent's token"))
+        }
+    }
+
+    /// A server admin passes, since the list is theirs to change.
+    pub fn require_leave_to_address(&self, agent: &str, callers: Option<&[AccountId]>) -> ApiResult<()> {
+        if self.account.is_admin || callers.is_none_or(|callers| callers.contains(&self.account.id)) {
+            return Ok(());
+        }
+        Err(ApiError::forbidden(format!("You are not on the list of who may address {agent}; ask a server admin")))
+    }
+
     pub fn require_person(&self) -> ApiResult<()> {
         if self.account.is_agent() {
             Err(ApiError::forbidden("Agents cannot do this; sign in as a person"))
@@ -95,9 +111,11 @@ impl FromRequestParts<App> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
-        let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let bearer =
-            header.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        Self::authenticate(app, bearer.map(|(_, token)| token.trim())).await
+        Self::authenticate(app, bearer(&parts.headers)).await
     }
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }

@@ -5,9 +5,11 @@
 mod demo;
 mod provider;
 mod scripted;
+mod trial;
 
 pub use demo::prepare as prepare_demo;
 pub use provider::Provider;
+pub use trial::{provider_failed, trial};
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
@@ -25,13 +27,15 @@ const RESTART_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Host {
     pub providers: Vec<Provider>,
+    /// For hosted agents' sessions, tokens and default folders.
+    pub home: Home,
     problems: Mutex<HashMap<AccountId, String>>,
 }
 
 impl Host {
-    pub fn new(mut providers: Vec<Provider>, with_scripted: bool) -> Self {
+    pub fn new(mut providers: Vec<Provider>, with_scripted: bool, home: Home) -> Self {
         providers.extend(with_scripted.then(Provider::scripted));
-        Self { providers, problems: Mutex::default() }
+        Self { providers, home, problems: Mutex::default() }
     }
 
     pub fn provider(&self, id: &str) -> ApiResult<&Provider> {
@@ -40,7 +44,7 @@ impl Host {
                 "This server has no such provider; set it in the server's environment, or choose another",
             )
         };
-        self.providers.iter().find(|provider| provider.id == id).ok_or_else(gone)
+        self.providers.iter().find(|provider| provider.id() == id).ok_or_else(gone)
     }
 
     /// Why a hosted agent last ended.
@@ -50,7 +54,7 @@ impl Host {
 }
 
 /// Runs the hosted agents until it is dropped.
-pub async fn supervise(app: &App, url: &str) -> Infallible {
+pub async fn supervise(app: &App) -> Infallible {
     let (mut news, mut running) = (app.rooms.news(), HashMap::new());
     loop {
         let Ok(agents) = app.store.accounts(true).await else {
@@ -62,8 +66,7 @@ pub async fn supervise(app: &App, url: &str) -> Infallible {
         for agent in agents {
             let Some(hosting) = agent.hosting().filter(|hosting| hosting.running) else { continue };
             let (id, setup) = (agent.id.clone(), (hosting.clone(), agent.token_version));
-            let start =
-                || AbortOnDropHandle::new(tokio::spawn(keep_running(app.clone(), url.to_owned(), agent, hosting)));
+            let start = || AbortOnDropHandle::new(tokio::spawn(keep_running(app.clone(), agent, hosting)));
             let task = before.remove(&id).filter(|(old, _)| *old == setup).map_or_else(start, |(_, task)| task);
             running.insert(id, (setup, task));
         }
@@ -72,23 +75,27 @@ pub async fn supervise(app: &App, url: &str) -> Infallible {
     }
 }
 
-async fn keep_running(app: App, url: String, agent: AccountRecord, hosting: Hosting) {
+async fn keep_running(app: App, agent: AccountRecord, hosting: Hosting) {
     loop {
         let mut news = app.rooms.news();
         lock(&app.host.problems).remove(&agent.id);
-        if let Err(problem) = run(&app, &url, &agent, &hosting).await {
+        if let Err(problem) = run(&app, &agent, &hosting).await {
             lock(&app.host.problems).insert(agent.id.clone(), problem.to_string());
         }
         tokio::time::timeout(RESTART_AFTER, directory_changed(&mut news)).await.ok();
     }
 }
 
-async fn run(app: &App, url: &str, agent: &AccountRecord, hosting: &Hosting) -> anyhow::Result<()> {
+async fn run(app: &App, agent: &AccountRecord, hosting: &Hosting) -> anyhow::Result<()> {
     let provider = app.host.provider(&hosting.provider).map_err(|error| anyhow::anyhow!("{error}"))?;
-    let engine = provider.agent(hosting.model.as_deref())?.system_prompt(&hosting.persona);
+    let engine = provider.agent(agent.id.as_str(), hosting, &app.host.home).await?;
     // A token that is never stored. With it and an address, the client has no use for a home folder.
-    let client =
-        ChatClient::builder().server(url).token(app.auth.sessions.issue(agent)).home(Home::at("")).connect().await?;
+    let client = ChatClient::builder()
+        .server(&app.own_url)
+        .token(app.auth.sessions.issue(agent))
+        .home(Home::at(""))
+        .connect()
+        .await?;
     Ok(engine.run(client, [""; 0]).await?)
 }
 

@@ -1,136 +1,141 @@
-//! The model servers that hosted agents may use. Only the operator names them: a request picks one by its id, so it
-//! can neither reach another address nor send a key anywhere.
+//! The engines that hosted agents may use. Only the operator describes them: a request picks one by its id and may
+//! add a model's name and a persona, so it can name no command and no address.
 
 use super::scripted::{self, Scripted};
-use pergola_sdk::engine::{Draft, EngineError, Entry, OpenAi, Prompt};
-use pergola_sdk::{Agent, Engine};
+use pergola_sdk::engine::{EngineError, EngineKind};
+use pergola_sdk::{Agent, Engine, Error, local::Home, profile::Profile};
 use pergola_wire::build;
-use pergola_wire::rest::{Provider as Description, Secret, Trial};
+use pergola_wire::rest::{Hosting, Provider as Description, Secret};
 use std::time::Duration;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
-/// A local server may have to load the model first.
-const TRIAL_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug)]
 pub struct Provider {
-    pub(crate) id: String,
+    id: String,
     label: String,
-    source: Source,
-}
-
-#[derive(Clone, Debug)]
-enum Source {
-    /// Set up by the operator. An empty address is OpenAI's.
-    Configured {
-        address: Secret,
-        key: Secret,
-    },
-    /// Offered in case it is running.
-    Local {
-        address: Secret,
-    },
-    Scripted,
+    /// `None` for the demo's scripts.
+    profile: Option<Profile>,
+    /// It is offered in case it is running.
+    is_guess: bool,
 }
 
 impl Provider {
-    /// A server with OpenAI's API. An empty `base_url` is OpenAI's own, and an empty `key` is none.
-    pub fn openai_compatible(id: &str, label: &str, base_url: &str, key: Secret) -> Self {
-        Self {
-            id: id.to_owned(),
-            label: label.to_owned(),
-            source: Source::Configured { address: base_url.into(), key },
+    /// Agents like `profile`, whose name is the provider's id. One that starts programs has to name a wrapper.
+    pub fn from_profile(profile: Profile) -> Result<Self, Error> {
+        let name = profile.shown_name().to_owned();
+        if profile.runs_program() && profile.wrapper.is_none() {
+            return Err(Error::Setup(format!(
+                "{name} starts a program, which could read the server's database; give it a wrapper that runs it as \
+                 another user or in a sandbox, as docs/engines.md shows"
+            )));
         }
+        Ok(Self { id: name.clone(), label: name, profile: Some(profile), is_guess: false })
     }
 
-    /// What `OPENAI_API_KEY` and `OPENAI_BASE_URL` set up, and then Ollama and llama.cpp at their usual addresses, or
-    /// at `PERGOLA_OLLAMA_URL` and `PERGOLA_LLAMA_URL`.
+    /// A server with OpenAI's API. An empty `base_url` is OpenAI's own, and an empty `key` is none.
+    pub fn openai_compatible(id: &str, label: &str, base_url: &str, key: Secret) -> Self {
+        Self::api(EngineKind::OpenAi, id, label, base_url, key)
+    }
+
+    /// What the variables of OpenAI, Anthropic and Nous set up, and then Ollama and llama.cpp at their usual
+    /// addresses, or at `PERGOLA_OLLAMA_URL` and `PERGOLA_LLAMA_URL`.
     pub fn from_environment() -> Vec<Self> {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-        let local = |id: &str, label: &str, name: &str, usual: &str| {
-            let address = variable(name).unwrap_or_else(|| usual.to_owned()).into();
-            Self { id: id.to_owned(), label: label.to_owned(), source: Source::Local { address } }
-        };
-        let (address, key) = (variable("OPENAI_BASE_URL"), variable("OPENAI_API_KEY"));
-        let label = if address.is_some() { "OpenAI-compatible" } else { "OpenAI" };
-        let is_set = address.is_some() || key.is_some();
-        let openai = is_set.then(|| {
-            Self::openai_compatible("openai", label, &address.unwrap_or_default(), key.unwrap_or_default().into())
+        let vendors =
+            [(EngineKind::OpenAi, "OpenAI"), (EngineKind::Anthropic, "Anthropic"), (EngineKind::Nous, "Nous Portal")];
+        let configured = vendors.into_iter().filter_map(|(kind, vendor)| {
+            let (address, key) = (variable(kind.address_variable()?), variable(kind.key_variable()?));
+            let label = if address.is_some() { format!("{vendor}-compatible") } else { vendor.to_owned() };
+            address.as_ref().or(key.as_ref())?;
+            Some(Self::api(kind, kind.name(), &label, &address.unwrap_or_default(), key.unwrap_or_default().into()))
         });
         let locals = [
-            local("ollama", "Ollama", "PERGOLA_OLLAMA_URL", "http://127.0.0.1:11434/v1"),
-            local("llama.cpp", "llama.cpp", "PERGOLA_LLAMA_URL", "http://127.0.0.1:8080/v1"),
+            ("ollama", "Ollama", "PERGOLA_OLLAMA_URL", "http://127.0.0.1:11434/v1"),
+            ("llama.cpp", "llama.cpp", "PERGOLA_LLAMA_URL", "http://127.0.0.1:8080/v1"),
         ];
-        openai.into_iter().chain(locals).collect()
+        let locals = locals.map(|(id, label, name, usual)| Self {
+            is_guess: true,
+            ..Self::openai_compatible(id, label, variable(name).as_deref().unwrap_or(usual), Secret::default())
+        });
+        configured.chain(locals).collect()
+    }
+
+    /// Address and key are always given, so that the environment's never stand in.
+    fn api(kind: EngineKind, id: &str, label: &str, base_url: &str, key: Secret) -> Self {
+        let profile = build!(Profile { engine: Some(kind), base_url: Some(base_url.into()), api_key: Some(key) });
+        Self { id: id.to_owned(), label: label.to_owned(), profile: Some(profile), is_guess: false }
     }
 
     pub(super) fn scripted() -> Self {
-        Self { id: scripted::ENGINE.to_owned(), label: "Scripted (no model)".to_owned(), source: Source::Scripted }
+        Self {
+            id: scripted::ENGINE.to_owned(),
+            label: "Scripted (no model)".to_owned(),
+            profile: None,
+            is_guess: false,
+        }
+    }
+
+    /// What a request names it by.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn kind(&self) -> Option<EngineKind> {
+        self.profile.as_ref()?.engine
     }
 
     /// What the roster shows as the engine of this provider's agents.
     pub(crate) fn engine_name(&self) -> &'static str {
-        if matches!(self.source, Source::Scripted) { scripted::ENGINE } else { "openai" }
+        self.kind().map_or(scripted::ENGINE, EngineKind::name)
     }
 
-    /// `None` for the scripted one. Address and key are always given, so that the environment's never stand in.
-    fn openai(&self, model: Option<&str>) -> Result<Option<OpenAi>, EngineError> {
-        let (address, key) = match &self.source {
-            Source::Configured { address, key } => (address, key.clone()),
-            Source::Local { address } => (address, Secret::default()),
-            Source::Scripted => return Ok(None),
-        };
-        let mut builder = OpenAi::builder().base_url(address.expose()).api_key(key);
-        if let Some(model) = model {
-            builder = builder.model(model);
-        }
-        builder.build().map(Some).map_err(|error| EngineError::Failed(error.to_string()))
+    pub(crate) fn runs_program(&self) -> bool {
+        self.profile.as_ref().is_some_and(Profile::runs_program)
     }
 
-    pub(super) fn agent(&self, model: Option<&str>) -> Result<Agent, EngineError> {
-        Ok(self.openai(model)?.map_or_else(|| Agent::new(Scripted::named(model)), Agent::new))
+    fn profile_for(&self, model: Option<&str>) -> Option<Profile> {
+        let mut profile = self.profile.clone()?;
+        profile.model = model.map(str::to_owned).or(profile.model);
+        Some(profile)
     }
 
-    pub(crate) async fn models(&self) -> Result<Vec<String>, EngineError> {
-        match self.openai(None)? {
-            Some(engine) => engine.models().await,
-            None => Ok(scripted::names()),
-        }
+    pub(crate) fn engine(&self, model: Option<&str>, home: &Home) -> Result<Box<dyn Engine>, Error> {
+        self.profile_for(model)
+            .map_or_else(|| Ok(Box::new(Scripted::named(model)) as _), |profile| profile.build_engine(home))
     }
 
-    pub(crate) async fn describe(&self) -> Description {
-        let is_local = matches!(self.source, Source::Local { .. });
+    /// `id` tells its default folder from that of the provider's other agents.
+    pub(super) async fn agent(&self, id: &str, hosting: &Hosting, home: &Home) -> Result<Agent, Error> {
+        let model = hosting.model.as_deref();
+        let Some(mut profile) = self.profile_for(model) else { return Ok(Agent::new(Scripted::named(model))) };
+        profile.name = Some(id.to_owned());
+        profile.system_prompt = Some(format!("{}\n\n{}", profile.system_prompt.unwrap_or_default(), hosting.persona));
+        profile.agent(home).await
+    }
+
+    pub(crate) async fn models(&self, home: &Home) -> Result<Vec<String>, EngineError> {
+        self.engine(None, home).map_err(|error| EngineError::Failed(error.to_string()))?.models().await
+    }
+
+    pub(crate) async fn describe(&self, home: &Home) -> Description {
         let answers = async {
-            tokio::time::timeout(PROBE_TIMEOUT, self.models())
-                .await
-                .is_ok_and(|models| models.is_ok_and(|models| !models.is_empty()))
+            let models = tokio::time::timeout(PROBE_TIMEOUT, self.models(home)).await;
+            models.is_ok_and(|models| models.is_ok_and(|models| !models.is_empty()))
         };
+        let usual_model = self.kind().and_then(EngineKind::default_model).filter(|_| !self.is_guess);
         build!(Description {
             id: self.id.clone(),
             label: self.label.clone(),
-            address: self.openai(None).ok().flatten().map(|engine| engine.address()).unwrap_or_default(),
-            ready: !is_local || answers.await,
-            default_model: matches!(self.source, Source::Configured { .. }).then(|| OpenAi::DEFAULT_MODEL.to_owned()),
+            address: self.profile.as_ref().and_then(Profile::address).unwrap_or_default(),
+            ready: !self.is_guess || answers.await,
+            default_model: self
+                .profile
+                .as_ref()
+                .and_then(|profile| profile.model.as_deref())
+                .or(usual_model)
+                .map(str::to_owned),
+            runs_program: self.runs_program(),
         })
-    }
-
-    /// Has a model answer a greeting, which proves the address, the key and the model's name.
-    pub(crate) async fn trial(&self, model: Option<&str>) -> Result<Trial, EngineError> {
-        let Some(engine) = self.openai(model)? else {
-            return Ok(build!(Trial { model: scripted::ENGINE.to_owned() }));
-        };
-        let (prompt, draft) = (
-            build!(Prompt { entries: vec![Entry::User("Reply with the one word: ready".to_owned())] }),
-            Draft::default(),
-        );
-        let late = || {
-            EngineError::Failed(format!(
-                "{} gave no answer within {TRIAL_TIMEOUT:?}; try a smaller model",
-                engine.address()
-            ))
-        };
-        let reply =
-            tokio::time::timeout(TRIAL_TIMEOUT, engine.respond(&prompt, &draft)).await.map_err(|_| late())??;
-        Ok(build!(Trial { model: engine.model().await?.to_owned(), reply: reply.text }))
     }
 }

@@ -30,10 +30,6 @@ const SCRIPTS: [(&str, &[&str]); 3] = [("planner", PLANNER), ("critic", CRITIC),
 
 pub struct Scripted(&'static [&'static str]);
 
-pub fn names() -> Vec<String> {
-    SCRIPTS.map(|(name, _)| name.to_owned()).into()
-}
-
 impl Scripted {
     pub fn named(script: Option<&str>) -> Self {
         Self(SCRIPTS.iter().find(|(name, _)| Some(*name) == script).map_or(CODER, |(_, lines)| lines))
@@ -49,6 +45,15 @@ impl Engine for Scripted {
             tokio::time::sleep(WORD_PAUSE).await;
             draft.push(word);
         }
+        draft.set_usage(Default::default());
         Ok(Reply::text(line))
+    }
+
+    fn model(&self) -> Option<&str> {
+        Some(ENGINE)
+    }
+
+    async fn models(&self) -> Result<Vec<String>, EngineError> {
+        Ok(SCRIPTS.map(|(name, _)| name.to_owned()).into())
     }
 }

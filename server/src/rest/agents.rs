@@ -1,6 +1,6 @@
 //! Agents and their tokens. A path names an agent by id or by name.
 
-use super::{Created, check_description, created, extract::Body};
+use super::{Created, check_description, check_model, created, extract::Body};
 use crate::app::App;
 use crate::auth::{AGENT_TOKEN_PREFIX, Caller, digest, random_secret};
 use crate::error::{ApiError, ApiResult, OnConflict};
@@ -8,13 +8,15 @@ use crate::room::News;
 use crate::store::AccountRecord;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
-use pergola_core::names;
-use pergola_wire::rest::{Agent, AgentPatch, Hosting, NewAgent, NewRoom, NewToken, Secret};
+use pergola_core::{names, spending::check_budget};
+use pergola_sdk::engine::EngineKind;
+use pergola_wire::rest::{Agent, AgentPatch, Callers, Hosting, NewAgent, NewRoom, NewToken, Secret};
 use pergola_wire::{Room, build};
 
 const NAME_TAKEN: &str = "A person or agent has that name already; choose another";
 const PERSONA_BYTES: usize = 16 * 1024;
-const MODEL_BYTES: usize = 256;
+/// Every roster carries the list.
+const MAX_CALLERS: usize = 100;
 
 /// The server's agents.
 #[utoipa::path(get, path = "/agents", responses((status = 200, body = Vec<Agent>)))]
@@ -47,6 +49,11 @@ pub async fn create(
     check_description(new.description.as_ref())?;
     new.engine = hosted_engine(&app, new.hosting.as_ref())?.or(new.engine);
     new.hosting.as_ref().map(check_hosting).transpose()?;
+    // What joins through MCP is usually a coding agent too.
+    let is_coding_agent =
+        new.engine.as_deref().is_some_and(|name| name == "mcp" || name.parse().is_ok_and(EngineKind::is_coding_agent));
+    let is_guarded = is_coding_agent || hosts_program(&app, new.hosting.as_ref());
+    new.callers = callers(&app, new.callers, is_guarded.then_some(&caller)).await?;
     let (rooms, token) = (app.require_managed(&caller, &new.rooms).await?, random_secret(AGENT_TOKEN_PREFIX));
     let id = app.store.create_agent(&new, &digest(token.expose()), &rooms).await.on_conflict(NAME_TAKEN)?;
     app.refresh_account(&id).await?;
@@ -66,19 +73,23 @@ pub async fn update(
     Body(mut patch): Body<AgentPatch>,
 ) -> ApiResult<Json<Agent>> {
     caller.require_admin()?;
-    let id = find(&app, &agent).await?.id;
+    let agent = find(&app, &agent).await?;
     patch.name = patch.name.as_deref().map(names::member).transpose()?.map(str::to_owned);
     patch.engine.as_deref().map(names::title).transpose()?;
     check_description(patch.description.as_ref())?;
     // An agent whose provider has gone can still be stopped.
     patch.engine = hosted_engine(&app, patch.hosting.as_ref().filter(|hosting| hosting.running))?.or(patch.engine);
     patch.hosting.as_ref().map(check_hosting).transpose()?;
+    patch.budget.as_ref().map(check_budget).transpose()?;
+    let becomes_program = hosts_program(&app, patch.hosting.as_ref()) && !hosts_program(&app, agent.hosting().as_ref());
+    patch.callers =
+        callers(&app, patch.callers, (becomes_program && agent.callers().is_none()).then_some(&caller)).await?;
     if patch.context_window_opt_out_set == Some(false) {
         patch.context_window_opt_out = None;
     }
-    app.store.update_agent(&id, &patch).await.on_conflict(NAME_TAKEN)?;
-    app.refresh_account(&id).await?;
-    Ok(Json(describe(&app, &caller, find(&app, id.as_str()).await?, None).await?))
+    app.store.update_agent(&agent.id, &patch).await.on_conflict(NAME_TAKEN)?;
+    app.refresh_account(&agent.id).await?;
+    Ok(Json(describe(&app, &caller, find(&app, agent.id.as_str()).await?, None).await?))
 }
 
 /// Delete an agent. Its messages stay.
@@ -126,6 +137,7 @@ pub async fn direct_room(State(app): State<App>, caller: Caller, Path(agent): Pa
     caller.require_user()?;
     let (person, agent) = (&caller.account.id, find(&app, &agent).await?);
     if app.store.direct_room(person, &agent.id).await?.is_none() {
+        caller.require_leave_to_address(&agent.name, agent.callers().as_deref())?;
         let new = build!(NewRoom { name: agent.name, is_dm: true });
         let room = app.store.create_room(&new, person, std::slice::from_ref(&agent.id)).await?;
         app.rooms.announce(News::Directory);
@@ -138,19 +150,44 @@ fn hosted_engine(app: &App, hosting: Option<&Hosting>) -> ApiResult<Option<Strin
     hosting.map(|hosting| Ok(app.host.provider(&hosting.provider)?.engine_name().to_owned())).transpose()
 }
 
-fn check_hosting(hosting: &Hosting) -> ApiResult<()> {
-    if hosting.persona.len() > PERSONA_BYTES || hosting.model.as_ref().is_some_and(|model| model.len() > MODEL_BYTES) {
-        return Err(ApiError::invalid("A persona has at most 16 KiB, and a model's name 256 bytes; shorten it"));
-    }
-    Ok(())
+fn hosts_program(app: &App, hosting: Option<&Hosting>) -> bool {
+    hosting.is_some_and(|hosting| app.host.provider(&hosting.provider).is_ok_and(|provider| provider.runs_program()))
 }
 
-async fn find(app: &App, id_or_name: &str) -> ApiResult<AccountRecord> {
-    let account = match app.store.account(&id_or_name.into()).await? {
+fn check_hosting(hosting: &Hosting) -> ApiResult<()> {
+    if hosting.persona.len() > PERSONA_BYTES {
+        return Err(ApiError::invalid("A persona has at most 16 KiB; shorten it"));
+    }
+    check_model(hosting.model.as_deref())
+}
+
+/// The list that was given, by id. Without one, it is `alone` if there is such a person.
+async fn callers(app: &App, given: Option<Callers>, alone: Option<&Caller>) -> ApiResult<Option<Callers>> {
+    let Some(mut callers) = given else {
+        return Ok(alone.map(|person| build!(Callers { only: vec![person.account.id.to_string()] })));
+    };
+    if callers.only.len() > MAX_CALLERS || (callers.anyone && !callers.only.is_empty()) {
+        return Err(ApiError::invalid(format!("Give either anyone, or a list of at most {MAX_CALLERS}")));
+    }
+    for name in &mut callers.only {
+        let missing = || ApiError::not_found("One of the callers is no person or agent here; check the names");
+        *name = account(app, name).await?.ok_or_else(missing)?.id.to_string();
+    }
+    Ok(Some(callers))
+}
+
+async fn account(app: &App, id_or_name: &str) -> ApiResult<Option<AccountRecord>> {
+    Ok(match app.store.account(&id_or_name.into()).await? {
         Some(account) => Some(account),
         None => app.store.account_by_name(id_or_name).await?,
-    };
-    account.filter(AccountRecord::is_agent).ok_or_else(|| ApiError::not_found("Agent not found"))
+    })
+}
+
+pub(super) async fn find(app: &App, id_or_name: &str) -> ApiResult<AccountRecord> {
+    account(app, id_or_name)
+        .await?
+        .filter(AccountRecord::is_agent)
+        .ok_or_else(|| ApiError::not_found("Agent not found"))
 }
 
 /// Only an admin is told which rooms an agent is in, and how it is hosted.
@@ -160,6 +197,8 @@ async fn describe(app: &App, caller: &Caller, account: AccountRecord, token: Opt
     Ok(build!(Agent {
         problem: app.host.problem(&account.id).filter(|_| hosting.as_ref().is_some_and(|hosting| hosting.running)),
         hosting,
+        callers: account.callers(),
+        budget: account.budget(),
         id: account.id,
         name: account.name,
         engine: account.engine,

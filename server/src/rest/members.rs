@@ -131,7 +131,7 @@ async fn change(app: &App, member: &Participant, role: Option<Role>) -> ApiResul
     Ok(())
 }
 
-async fn find(app: &App, room: &RoomId, id: &ParticipantId) -> ApiResult<Participant> {
+pub(super) async fn find(app: &App, room: &RoomId, id: &ParticipantId) -> ApiResult<Participant> {
     let member = app.roster(room).await?.into_iter().find(|member| member.id == *id);
     member.ok_or_else(|| ApiError::not_found("Participant not found"))
 }

@@ -6,12 +6,12 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
 use crate::room::{Action, Command};
-use crate::store::Page;
+use crate::store::{Page, RoomRecord};
 use axum::Json;
 use axum::extract::{Path, State};
 use pergola_core::access::Permission;
 use pergola_core::amend::Amendment;
-use pergola_wire::rest::{Edit, HistoryQuery, SearchQuery};
+use pergola_wire::rest::{ContextQuery, Edit, HistoryQuery, SearchQuery};
 use pergola_wire::{Message, MessageId, Outgoing, ReactionChange, Seq, ServerFrame, build, limits};
 
 const DEFAULT_PAGE: u32 = 50;
@@ -30,11 +30,9 @@ pub async fn history(
 ) -> ApiResult<Json<Vec<Message>>> {
     let record = app.require(&caller, &room, Permission::Read).await?;
     let after = query.since_seq.unwrap_or_default();
-    let held_from = record.flow.chain.held_from().filter(|_| caller.account.is_agent());
-    let before = query.before_seq.into_iter().chain(held_from).min().unwrap_or(Seq::MAX);
     let page = Page {
         after,
-        before,
+        before: end_of_page(&record, &caller, query.before_seq),
         newest: after == Seq(0),
         limit: page_size(query.limit)?,
         thread: query.thread_root_id,
@@ -154,6 +152,32 @@ pub async fn search(
         return Err(ApiError::malformed(["query", "q"], "q is empty; give the text to find"));
     }
     Ok(Json(app.store.search(&caller.account.id, query.q.trim(), page_size(query.limit)?).await?))
+}
+
+/// Read or search one room, as far as the context flags and the chain limit allow the caller. In ascending order.
+#[utoipa::path(
+    get, path = "/rooms/{room}/context",
+    params(ContextQuery),
+    responses((status = 200, body = Vec<Message>))
+)]
+pub async fn context(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Query(query): Query<ContextQuery>,
+) -> ApiResult<Json<Vec<Message>>> {
+    let (record, member) = app.require_member(&caller, &room, Permission::Read).await?;
+    let shares = record.room.context_window_enabled && !caller.account.context_window_opt_out;
+    let agent = caller.account.is_agent().then_some((&member, shares));
+    let (text, before) =
+        (query.q.as_deref().unwrap_or_default().trim(), end_of_page(&record, &caller, query.before_seq));
+    Ok(Json(app.store.context(&record.room.id, agent, text, before, page_size(query.limit)?).await?))
+}
+
+/// An agent reads no further than the chain limit lets it.
+fn end_of_page(record: &RoomRecord, caller: &Caller, before: Option<Seq>) -> Seq {
+    let held_from = record.flow.chain.held_from().filter(|_| caller.account.is_agent());
+    before.into_iter().chain(held_from).min().unwrap_or(Seq::MAX)
 }
 
 fn page_size(limit: Option<u32>) -> ApiResult<u32> {

@@ -1,30 +1,35 @@
 //! The HTTP routes. A handler extracts, authorises, calls the store or a room, and answers.
 
 mod agents;
+mod calls;
 mod export;
 mod extract;
 mod files;
 mod invites;
 mod members;
 mod messages;
+mod notes;
 mod openapi;
+mod prices;
 mod projects;
 mod providers;
 mod rooms;
 mod sign_in;
 mod sign_up;
 mod turns;
+mod usage;
 mod users;
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::{socket, web};
+use crate::{mcp, socket, web};
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use pergola_core::names::is_control;
 use pergola_wire::limits;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -72,6 +77,7 @@ pub fn router(app: App) -> Router {
         .routes(routes!(messages::edit, messages::remove))
         .routes(routes!(messages::react, messages::unreact))
         .routes(routes!(messages::search))
+        .routes(routes!(messages::context))
         .routes(routes!(files::upload))
         .routes(routes!(files::download))
         .routes(routes!(export::export))
@@ -79,7 +85,15 @@ pub fn router(app: App) -> Router {
         .routes(routes!(turns::memory))
         .routes(routes!(turns::resume_chain))
         .routes(routes!(turns::stop))
-        .routes(routes!(turns::retry));
+        .routes(routes!(turns::retry))
+        .routes(routes!(turns::approve))
+        .routes(routes!(notes::show, notes::replace))
+        .routes(routes!(calls::start))
+        .routes(routes!(calls::end))
+        .routes(routes!(usage::report))
+        .routes(routes!(usage::calls))
+        .routes(routes!(prices::list, prices::set))
+        .routes(routes!(prices::remove));
     let (api, document) = api.split_for_parts();
     let api = api.route("/openapi.json", get(Json(Arc::new(openapi::complete(document)))));
     // Only the path is traced: a query can hold what someone searched for.
@@ -94,6 +108,8 @@ pub fn router(app: App) -> Router {
         .fallback(async || ApiError::not_found("No such route; the API is under /api/v1"))
         .layer(DefaultBodyLimit::max(limits::FRAME_BYTES))
         .layer(middleware::from_fn_with_state(app.clone(), run_to_completion))
+        // Past that layer, so that a wait ends when its caller hangs up.
+        .merge(mcp::router(&app))
         .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
         .layer(TraceLayer::new_for_http().make_span_with(span))
         .with_state(app)
@@ -115,6 +131,13 @@ async fn health(State(app): State<App>) -> ApiResult<Json<Value>> {
 
 fn created<T>(body: T) -> Created<T> {
     (StatusCode::CREATED, Json(body))
+}
+
+fn check_model(model: Option<&str>) -> ApiResult<()> {
+    if model.is_some_and(|model| model.len() > limits::MODEL_BYTES || model.contains(is_control)) {
+        return Err(ApiError::invalid("A model's name is one line of at most 256 bytes; shorten it"));
+    }
+    Ok(())
 }
 
 fn check_description(description: Option<&String>) -> ApiResult<()> {

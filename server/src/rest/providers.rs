@@ -1,20 +1,20 @@
-//! The model servers that hosted agents may use.
+//! The engines that hosted agents may use.
 
 use super::extract::Body;
 use crate::app::App;
 use crate::auth::Caller;
-use crate::error::{ApiError, ApiResult};
+use crate::error::ApiResult;
+use crate::hosting::{provider_failed, trial};
+use axum::Json;
 use axum::extract::{Path, State};
-use axum::{Json, http::StatusCode};
 use futures_util::future::join_all;
-use pergola_wire::ErrorCode;
 use pergola_wire::rest::{NewTrial, Provider, Trial};
 
-/// The model servers that hosted agents may use.
+/// The engines that hosted agents may use.
 #[utoipa::path(get, path = "/providers", responses((status = 200, body = Vec<Provider>)))]
 pub async fn list(State(app): State<App>, caller: Caller) -> ApiResult<Json<Vec<Provider>>> {
     caller.require_admin()?;
-    Ok(Json(join_all(app.host.providers.iter().map(|provider| provider.describe())).await))
+    Ok(Json(join_all(app.host.providers.iter().map(|provider| provider.describe(&app.host.home))).await))
 }
 
 /// The models that a provider offers.
@@ -25,7 +25,7 @@ pub async fn models(
     Path(provider): Path<String>,
 ) -> ApiResult<Json<Vec<String>>> {
     caller.require_admin()?;
-    app.host.provider(&provider)?.models().await.map(Json).map_err(failed)
+    app.host.provider(&provider)?.models(&app.host.home).await.map(Json).map_err(provider_failed)
 }
 
 /// Have a model answer a greeting.
@@ -41,9 +41,8 @@ pub async fn test(
     Body(new): Body<NewTrial>,
 ) -> ApiResult<Json<Trial>> {
     caller.require_admin()?;
-    app.host.provider(&provider)?.trial(new.model.as_deref()).await.map(Json).map_err(failed)
-}
-
-fn failed(error: impl ToString) -> ApiError {
-    ApiError::new(ErrorCode::Unavailable, error.to_string()).with_status(StatusCode::BAD_GATEWAY)
+    super::check_model(new.model.as_deref())?;
+    // In a task of its own, so that the call is entered in the ledger even if the admin hangs up.
+    let testing = app.tasks.spawn(trial(app.clone(), provider, new.model, caller.account.name));
+    testing.await.map_err(provider_failed)?.map(Json)
 }

@@ -8,7 +8,7 @@ use crate::error::{ApiError, ApiResult, OnConflict};
 use crate::room::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
-use pergola_core::{access::Permission, names};
+use pergola_core::{access::Permission, names, spending::check_budget};
 use pergola_wire::rest::{NewRoom, ReadMark, RoomDetail, RoomFilter, RoomPatch};
 use pergola_wire::{Kind, Participant, Room, Strategy, build};
 
@@ -114,6 +114,7 @@ pub async fn update(
     let id = app.require(&caller, &room, Permission::Manage).await?.room.id;
     patch.name = patch.name.as_deref().map(names::title).transpose()?.map(str::to_owned);
     check_description(patch.description.as_ref())?;
+    patch.budget.as_ref().map(check_budget).transpose()?;
     let strategies = [Strategy::MentionedOnly, Strategy::FirstResponder, Strategy::ListenOnly];
     if patch.speaker_strategy.is_some_and(|strategy| !strategies.contains(&strategy)) {
         let known = strategies.map(Strategy::as_str).join(", ");

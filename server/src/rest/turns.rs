@@ -1,15 +1,15 @@
-//! What agents did with messages, and people's say over it: stop, retry and continue.
+//! What agents did with messages, and people's say over it: stop, retry, continue and approve.
 
 use super::extract::{Body, Query};
 use crate::app::App;
 use crate::auth::Caller;
-use crate::error::{ApiError, ApiResult};
+use crate::error::ApiResult;
 use crate::room::{Action, Outcome};
 use axum::Json;
 use axum::extract::{Path, State};
 use pergola_core::access::Permission;
 use pergola_wire::rest::{Memory, MemoryQuery, TurnFilter, TurnQuery};
-use pergola_wire::{Message, Turn};
+use pergola_wire::{ApprovalAnswer, Message, Turn};
 
 const MAX_MEMORY_BYTES: usize = 8 * 1024 * 1024;
 
@@ -38,9 +38,7 @@ pub async fn memory(
     Query(query): Query<MemoryQuery>,
 ) -> ApiResult<Json<Memory>> {
     let (record, agent) = app.require_member(&caller, &room, Permission::Read).await?;
-    if !caller.account.is_agent() {
-        return Err(ApiError::forbidden("Only agents have a memory; use the agent's token"));
-    }
+    caller.require_agent()?;
     Ok(Json(app.store.memory(&record.room.id, &agent, query.budget.min(MAX_MEMORY_BYTES)).await?))
 }
 
@@ -82,6 +80,21 @@ pub async fn retry(
     Body(filter): Body<TurnFilter>,
 ) -> ApiResult<Json<Vec<Turn>>> {
     Ok(Json(act(&app, &caller, &room, Action::Retry(filter)).await?.into_turns()))
+}
+
+/// Allow or refuse the tool call that a turn is waiting with.
+#[utoipa::path(
+    post, path = "/rooms/{room}/approve",
+    request_body = ApprovalAnswer,
+    responses((status = 200, body = Vec<Turn>))
+)]
+pub async fn approve(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(answer): Body<ApprovalAnswer>,
+) -> ApiResult<Json<Vec<Turn>>> {
+    Ok(Json(act(&app, &caller, &room, Action::Approve(answer)).await?.into_turns()))
 }
 
 async fn act(app: &App, caller: &Caller, room: &str, action: Action) -> ApiResult<Outcome> {

@@ -245,7 +245,9 @@ fn lost_access(state: &State, member: &ParticipantId, token_version: i64) -> Opt
 }
 
 fn was_changed_by_person(turn: &Turn) -> bool {
-    turn.state == Some(TurnState::Stopped) || (turn.rule == Rule::Retried && turn.state == Some(TurnState::Queued))
+    turn.state == Some(TurnState::Stopped)
+        || (turn.rule == Rule::Retried && turn.state == Some(TurnState::Queued))
+        || turn.approval.as_ref().is_some_and(|approval| approval.allowed.is_some())
 }
 
 /// A member without the part that presence frames keep up to date.

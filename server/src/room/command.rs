@@ -3,8 +3,8 @@
 use super::Outbox;
 use pergola_core::amend::Amendment;
 use pergola_wire::rest::TurnFilter;
+use pergola_wire::{ApprovalAnswer, MessageId, StreamedText, Turn};
 use pergola_wire::{CloseReason, Message, Outgoing, ParticipantId, Problem, Report, Resume, RoomId, ServerFrame};
-use pergola_wire::{MessageId, StreamedText, Turn};
 use std::sync::Arc;
 use tokio::sync::oneshot;
 
@@ -61,6 +61,7 @@ pub enum Action {
     Continue,
     Stop(TurnFilter),
     Retry(TurnFilter),
+    Approve(ApprovalAnswer),
 }
 
 pub enum Responder {

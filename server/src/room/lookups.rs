@@ -47,7 +47,7 @@ impl Lookups {
                 Action::Retry(filter) => {
                     found.retryable.insert(place, store.retryable_turns(room, filter).await?);
                 }
-                Action::Report(_) | Action::Continue | Action::Stop(_) => {}
+                Action::Report(_) | Action::Continue | Action::Stop(_) | Action::Approve(_) => {}
             }
         }
         for (sender, client_ids) in client_ids {

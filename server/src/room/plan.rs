@@ -7,9 +7,9 @@ use crate::store::{Append, Entry, new_id};
 use pergola_core::access::{self, Permission};
 use pergola_core::amend::Amendment;
 use pergola_core::{names, routing::Scene};
-use pergola_wire::{Attachment, Change, MessageId, MessageUpdate, rest::TurnFilter};
+use pergola_wire::{ApprovalAnswer, Attachment, Change, MessageId, MessageUpdate, rest::TurnFilter};
 use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Outgoing, Participant, Problem, Release, Seq};
-use pergola_wire::{Timestamp, Turn, build};
+use pergola_wire::{Kind, Timestamp, Turn, build};
 
 pub struct Plan {
     pub append: Append,
@@ -64,8 +64,9 @@ impl Planner<'_> {
                 let reopened = turns.filter_map(|turn| self.state.turns.retry(turn, self.now)).collect();
                 Ok(self.changed(reopened))
             }
+            (Action::Approve(answer), false) => self.approve(&member, answer),
             (Action::Report(_), false) => Err(Problem::new(ErrorCode::Forbidden, "Only agents report turns")),
-            (_, true) => Err(Problem::new(ErrorCode::Forbidden, "Only a person can stop, retry or continue agents")),
+            (_, true) => Err(Problem::new(ErrorCode::Forbidden, "Only a person can stop, retry, continue or approve")),
         }
     }
 
@@ -185,6 +186,24 @@ impl Planner<'_> {
         self.release(held_from..self.state.last_seq.next(), false);
         let text = format!("{} let the agents continue.", person.display_name);
         Ok(Outcome::Posted(self.notice(NoticeKind::ChainContinued, text)))
+    }
+
+    /// The notice is the lasting record of who decided.
+    fn approve(&mut self, person: &Participant, answer: &ApprovalAnswer) -> Result<Outcome, Problem> {
+        let over = || Problem::new(ErrorCode::Conflict, "That tool call is no longer waiting for an answer");
+        let agent = self.state.member(&answer.participant_id).cloned().ok_or_else(over)?;
+        if person.kind == Kind::Guest || !agent.listens_to(person.account_id()) {
+            let detail = format!("Only team members who may address {} can decide; ask one", agent.display_name);
+            return Err(Problem::new(ErrorCode::Forbidden, detail));
+        }
+        let turn = self.state.turns.approve(answer, self.now).ok_or_else(over)?;
+        let tool = turn.approval.as_ref().map_or("", |approval| &approval.tool);
+        let verb = if answer.allow { "allowed" } else { "did not allow" };
+        self.notice(
+            NoticeKind::Approval,
+            format!("{} {verb} {} to use {tool}.", person.display_name, agent.display_name),
+        );
+        Ok(self.changed(vec![turn]))
     }
 
     fn release(&mut self, held: std::ops::Range<Seq>, as_context: bool) {

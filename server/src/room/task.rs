@@ -105,6 +105,7 @@ impl Task {
                         Action::Post(outgoing) => outgoing.content.len(),
                         // Its frame carries a whole message, of a size that is not known yet.
                         Action::Amend { .. } => limits::CONTENT_BYTES,
+                        Action::Report(report) => report.approval.as_ref().map_or(0, |asked| asked.arguments.len()),
                         _ => 0,
                     };
                 self.batch.push(*write);

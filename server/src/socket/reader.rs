@@ -4,7 +4,8 @@ use crate::app::App;
 use crate::room::{Action, Command, Inbox, Outbox, Responder, Signal, Write};
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::{StreamExt, stream::SplitStream};
-use pergola_wire::{ClientFrame, CloseReason, ErrorCode, ParticipantId, Problem, ServerFrame, limits};
+use pergola_core::names;
+use pergola_wire::{Approval, ClientFrame, CloseReason, ErrorCode, ParticipantId, Problem, ServerFrame, limits};
 use serde::Deserialize;
 use std::{error::Error, sync::Arc, time::Duration};
 use tokio_tungstenite::tungstenite;
@@ -57,12 +58,21 @@ impl Reader<'_> {
                 self.app.send_rate.wait(&self.participant).await;
                 self.write(Action::Post(outgoing))
             }
-            ClientFrame::Report(report) => self.write(Action::Report(report)),
+            ClientFrame::Report(report) => {
+                report.approval.as_ref().map(check_approval).transpose()?;
+                self.write(Action::Report(report))
+            }
             ClientFrame::Typing(typing) => Command::Signal(self.participant.clone(), Signal::Typing(typing.is_typing)),
             ClientFrame::Stream(piece) if piece.text.len() > limits::CONTENT_BYTES => {
                 return Err(Problem::new(ErrorCode::TooLarge, "Streamed text is over 128 KiB; send smaller pieces"));
             }
-            ClientFrame::Stream(piece) => Command::Signal(self.participant.clone(), Signal::Stream(Box::new(piece))),
+            ClientFrame::Stream(mut piece) => {
+                piece
+                    .activity
+                    .iter_mut()
+                    .for_each(|line| line.truncate(line.floor_char_boundary(limits::ACTIVITY_BYTES)));
+                Command::Signal(self.participant.clone(), Signal::Stream(Box::new(piece)))
+            }
             ClientFrame::Ping => {
                 self.outbox.send(&ServerFrame::Pong);
                 return Ok(());
@@ -94,6 +104,17 @@ impl Reader<'_> {
         problem.client_id = client_id.filter(|id| id.len() <= limits::CLIENT_ID_BYTES);
         self.outbox.send(&ServerFrame::Error(problem));
     }
+}
+
+/// The tool's name goes into a server notice, so it has to be no more than a name.
+fn check_approval(approval: &Approval) -> Result<(), Problem> {
+    let fits = approval.id.len() <= limits::CLIENT_ID_BYTES && approval.arguments.len() <= limits::CONTENT_BYTES;
+    if fits && names::tool(&approval.tool) == approval.tool {
+        return Ok(());
+    }
+    let detail = "An approval has an id of at most 128 bytes, arguments of at most 128 KiB, and a tool's name of at \
+                  most 64 letters, digits, _ and -";
+    Err(Problem::new(ErrorCode::Invalid, detail))
 }
 
 fn bad_frame(complaint: &str) -> Problem {

@@ -1,8 +1,9 @@
 //! People, agents and their credentials.
 
-use super::{Result, Store, Tx, begin, invites, members, new_id, now};
+use super::{Result, Store, Tx, begin, from_json, invites, members, new_id, now, to_json};
 use pergola_core::names::fold;
-use pergola_wire::rest::{AgentPatch, Hosting, NewAgent, UserPatch};
+use pergola_wire::rest::{AgentPatch, Callers, Hosting, NewAgent, UserPatch};
+use pergola_wire::spending::Budget;
 use pergola_wire::{AccountId, Kind, Role, RoomId};
 use sqlx::FromRow;
 
@@ -30,6 +31,8 @@ pub struct AccountRecord {
     pub engine: Option<String>,
     pub description: Option<String>,
     pub context_window_opt_out: bool,
+    callers: Option<String>,
+    budget: Option<String>,
 }
 
 impl AccountRecord {
@@ -38,7 +41,16 @@ impl AccountRecord {
     }
 
     pub fn hosting(&self) -> Option<Hosting> {
-        serde_json::from_str(self.hosting.as_ref()?).ok()
+        from_json(self.hosting.as_deref())
+    }
+
+    /// Who may address this agent; `None` is anyone.
+    pub fn callers(&self) -> Option<Vec<AccountId>> {
+        from_json(self.callers.as_deref())
+    }
+
+    pub fn budget(&self) -> Option<Budget> {
+        from_json(self.budget.as_deref()).filter(Budget::is_limited)
     }
 
     pub fn is_agent(&self) -> bool {
@@ -148,15 +160,18 @@ impl Store {
         Ok(())
     }
 
+    /// `callers` are ids.
     pub async fn create_agent(&self, new: &NewAgent, token_hash: &str, rooms: &[RoomId]) -> Result<AccountId> {
         let mut tx = begin(&self.writer).await?;
         let id = insert(&mut tx, Kind::Agent, &new.name).await?;
-        let query = sqlx::query("UPDATE accounts SET engine = $2, description = $3, hosting = $4 WHERE id = $1");
+        let query =
+            sqlx::query("UPDATE accounts SET engine = $2, description = $3, hosting = $4, callers = $5 WHERE id = $1");
         query
             .bind(id.as_str())
             .bind(&new.engine)
             .bind(&new.description)
-            .bind(json(&new.hosting))
+            .bind(to_json(new.hosting.as_ref()))
+            .bind(callers_column(new.callers.as_ref()))
             .execute(&mut *tx)
             .await?;
         insert_token(&mut tx, &id, token_hash).await?;
@@ -167,7 +182,7 @@ impl Store {
         Ok(id)
     }
 
-    /// A direct room that bears the agent's name follows a rename.
+    /// A direct room that bears the agent's name follows a rename. `callers` are ids.
     pub async fn update_agent(&self, id: &AccountId, patch: &AgentPatch) -> Result<()> {
         let mut tx = begin(&self.writer).await?;
         if let Some(name) = &patch.name {
@@ -180,7 +195,8 @@ impl Store {
         sqlx::query(
             "UPDATE accounts SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  engine = coalesce($4, engine), description = nullif(coalesce($5, description), ''),
-                 context_window_opt_out = coalesce($6, context_window_opt_out), hosting = coalesce($7, hosting)
+                 context_window_opt_out = coalesce($6, context_window_opt_out), hosting = coalesce($7, hosting),
+                 callers = coalesce($8, callers), budget = coalesce($9, budget)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -189,7 +205,9 @@ impl Store {
         .bind(&patch.engine)
         .bind(&patch.description)
         .bind(patch.context_window_opt_out)
-        .bind(json(&patch.hosting))
+        .bind(to_json(patch.hosting.as_ref()))
+        .bind(callers_column(patch.callers.as_ref()))
+        .bind(to_json(patch.budget.as_ref()))
         .execute(&mut *tx)
         .await?;
         Ok(tx.commit().await?)
@@ -246,6 +264,7 @@ async fn insert_token(tx: &mut Tx, agent: &AccountId, hash: &str) -> Result<()> 
     Ok(())
 }
 
-fn json(hosting: &Option<Hosting>) -> Option<String> {
-    hosting.as_ref().map(|hosting| serde_json::json!(hosting).to_string())
+/// Anyone is JSON's `null`, so that it differs from "no change".
+fn callers_column(callers: Option<&Callers>) -> Option<String> {
+    to_json(callers.map(|callers| (!callers.anyone).then_some(&callers.only)).as_ref())
 }

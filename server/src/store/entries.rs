@@ -131,7 +131,7 @@ impl Store {
         Ok(query.bind(room.as_str()).bind(id.as_str()).fetch_optional(&self.readers).await?.map(Into::into))
     }
 
-    pub(super) async fn message_at(&self, room: &RoomId, seq: Seq) -> Result<Option<Message>> {
+    pub async fn message_at(&self, room: &RoomId, seq: Seq) -> Result<Option<Message>> {
         let query = sqlx::query_as::<_, EntryRow>("SELECT * FROM entries WHERE room_id = $1 AND seq = $2");
         Ok(query.bind(room.as_str()).bind(to_sql(seq)).fetch_optional(&self.readers).await?.map(Into::into))
     }
@@ -202,6 +202,30 @@ impl Store {
         );
         let row = query.bind(room.as_str()).bind(message.as_str()).fetch_optional(&self.readers).await?;
         Ok(row.map(|(root, agent)| Thread { root: root.into(), last_agent: agent.map(Into::into) }))
+    }
+
+    /// The latest messages before `before` that hold `text`, in ascending order. For an `agent` they are its own,
+    /// those that it was to answer and, if it shares context now, those that were shared with it.
+    pub async fn context(
+        &self,
+        room: &RoomId,
+        agent: Option<(&ParticipantId, bool)>,
+        text: &str,
+        before: Seq,
+        limit: u32,
+    ) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT e.* FROM entries e LEFT JOIN turns t ON t.participant_id = $2 AND t.seq = e.seq
+             WHERE e.room_id = $1 AND e.seq < $5 AND e.change IS NULL AND e.metadata ->> 'deleted_at' IS NULL
+               AND instr(lower(e.content), lower($4)) > 0
+               AND ($2 IS NULL OR e.participant_id = $2 OR t.policy = 'RESPOND' OR (
+                   $3 AND e.metadata ->> 'unshared' IS NULL AND t.rule IS NOT 'not_allowed'
+                   AND $2 NOT IN (SELECT value FROM json_each(e.metadata, '$.withheld_from'))))
+             ORDER BY e.seq DESC LIMIT $6",
+        );
+        let (agent, shares) = agent.map(|(agent, shares)| (agent.as_str(), shares)).unzip();
+        let query = query.bind(room.as_str()).bind(agent).bind(shares).bind(text).bind(to_sql(before)).bind(limit);
+        Ok(messages(query.fetch_all(&self.readers).await?).into_iter().rev().collect())
     }
 
     /// The latest messages in an account's rooms that hold `text`, newest first.

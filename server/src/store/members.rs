@@ -1,6 +1,6 @@
 //! Who is in which room.
 
-use super::{Result, Store, Tx, begin, new_id, now};
+use super::{Result, Store, Tx, begin, from_json, new_id, now};
 use pergola_wire::{AccountId, Kind, Participant, ParticipantId, Role, RoomId, Timestamp, build};
 use sqlx::{FromRow, SqliteConnection};
 
@@ -24,6 +24,7 @@ struct MemberRow {
     description: Option<String>,
     engine: Option<String>,
     context_window_opt_out: bool,
+    callers: Option<String>,
     token_version: i64,
 }
 
@@ -42,6 +43,7 @@ impl From<MemberRow> for Member {
             last_seen_at: row.last_seen_at.map(Timestamp::from_unix_micros),
             engine: row.engine,
             context_window_opt_out: row.context_window_opt_out,
+            callers: from_json(row.callers.as_deref()),
         });
         Self { participant, token_version: row.token_version }
     }
@@ -66,6 +68,16 @@ impl Store {
         let id = insert(&mut tx, room, account, role).await?;
         tx.commit().await?;
         Ok(id)
+    }
+
+    pub async fn notes(&self, agent: &ParticipantId) -> Result<String> {
+        notes(&mut *self.readers.acquire().await?, agent).await
+    }
+
+    pub async fn set_notes(&self, agent: &ParticipantId, text: &str) -> Result<()> {
+        let query = sqlx::query("UPDATE participants SET notes = $2 WHERE id = $1");
+        query.bind(agent.as_str()).bind(text).execute(&self.writer).await?;
+        Ok(())
     }
 
     /// Gives a member a role or, with `None`, removes it. Returns false, and does neither, for a room's last owner.
@@ -98,10 +110,15 @@ impl Store {
 pub(super) async fn list(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Member>> {
     let query = sqlx::query_as::<_, MemberRow>(
         "SELECT p.id, p.room_id, p.account_id, p.role, p.last_seen_at, a.kind, a.name, a.description, a.engine,
-                a.context_window_opt_out, a.token_version
+                a.context_window_opt_out, a.callers, a.token_version
          FROM participants p JOIN accounts a ON a.id = p.account_id WHERE p.room_id = $1 ORDER BY p.joined_at, p.id",
     );
     Ok(query.bind(room.as_str()).fetch_all(connection).await?.into_iter().map(Into::into).collect())
+}
+
+pub(super) async fn notes(connection: &mut SqliteConnection, agent: &ParticipantId) -> Result<String> {
+    let query = sqlx::query_scalar("SELECT notes FROM participants WHERE id = $1").bind(agent.as_str());
+    Ok(query.fetch_optional(connection).await?.unwrap_or_default())
 }
 
 /// Adds a member. An agent becomes the representative of a room that has none.

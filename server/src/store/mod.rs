@@ -6,6 +6,7 @@ mod accounts;
 mod entries;
 mod files;
 mod invites;
+mod ledger;
 mod members;
 mod projects;
 mod rooms;
@@ -15,11 +16,13 @@ mod writer;
 
 pub use accounts::{AccountRecord, Credentials, Installation};
 pub use entries::{Entry, Page, Thread};
+pub use ledger::Scope;
 pub use members::Member;
 pub use rooms::{Flow, RoomRecord, Snapshot};
 pub use writer::Append;
 
 use pergola_wire::{Seq, Timestamp};
+use serde::{Serialize, de::DeserializeOwned};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 use std::path::Path;
@@ -99,6 +102,14 @@ async fn begin(writer: &SqlitePool) -> Result<Tx> {
 /// A new id. These sort by time, which keeps inserts at the end of an index.
 pub fn new_id<Id: for<'a> From<&'a str>>() -> Id {
     Id::from(uuid::Uuid::now_v7().hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
+}
+
+fn to_json(value: Option<&impl Serialize>) -> Option<String> {
+    value.map(|value| serde_json::json!(value).to_string())
+}
+
+fn from_json<T: DeserializeOwned>(column: Option<&str>) -> Option<T> {
+    serde_json::from_str(column?).ok()
 }
 
 fn now() -> i64 {

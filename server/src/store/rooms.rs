@@ -1,8 +1,9 @@
 //! Rooms and their settings.
 
-use super::{Member, Result, Store, Tx, begin, entries, members, new_id, now, turns};
+use super::{Member, Result, Store, Tx, begin, entries, from_json, members, new_id, now, to_json, turns};
 use pergola_core::{chain::Chain, names::fold, turns::Turns};
 use pergola_wire::rest::{NewRoom, RoomPatch};
+use pergola_wire::spending::Budget;
 use pergola_wire::{AccountId, ParticipantId, ProjectId, Role, Room, RoomId, Seq, Strategy, Timestamp, build};
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
@@ -57,6 +58,7 @@ struct RoomRow {
     speaker_strategy: String,
     chain_limit: i64,
     flow: String,
+    budget: Option<String>,
     archived_at: Option<i64>,
     #[sqlx(default)]
     participant_id: Option<String>,
@@ -79,6 +81,7 @@ impl From<RoomRow> for RoomRecord {
             archived_at: row.archived_at.map(Timestamp::from_unix_micros),
             speaker_strategy: row.speaker_strategy.as_str().into(),
             chain_limit: row.chain_limit.try_into().unwrap_or(0),
+            budget: from_json(row.budget.as_deref()).filter(Budget::is_limited),
         });
         let membership = row.participant_id.zip(row.role).map(|(id, role)| (id.into(), role.as_str().into()));
         Self { room, flow: serde_json::from_str(&row.flow).unwrap_or_default(), membership }
@@ -163,7 +166,8 @@ impl Store {
                  description = nullif(coalesce($4, description), ''),
                  context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
                  speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit),
-                 archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END
+                 archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END,
+                 budget = coalesce($11, budget)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -173,7 +177,10 @@ impl Store {
         .bind(patch.context_window_enabled)
         .bind(patch.ephemeral)
         .bind(patch.speaker_strategy.map(Strategy::as_str))
-        .bind(patch.chain_limit).bind(patch.archived).bind(now())
+        .bind(patch.chain_limit)
+        .bind(patch.archived)
+        .bind(now())
+        .bind(to_json(patch.budget.as_ref()))
         .execute(&self.writer)
         .await?;
         Ok(())

@@ -1,7 +1,7 @@
 //! What each agent did with each message.
 
 use super::entries::{EntryRow, ROWS_PER_INSERT};
-use super::{Result, Store, Tx, to_seq, to_sql};
+use super::{Result, Store, Tx, from_json, members, to_json, to_seq, to_sql};
 use futures_util::TryStreamExt;
 use pergola_core::turns::Turns;
 use pergola_wire::rest::{Memory, Recollection, TurnFilter};
@@ -15,7 +15,7 @@ macro_rules! select_turns {
     ($condition:literal) => {
         concat!(
             "SELECT p.room_id, t.participant_id AS agent, t.seq, t.policy, t.rule, t.state, t.detail, t.reply_seq,
-                    t.updated_at
+                    t.updated_at, t.approval
              FROM participants p CROSS JOIN turns t ON t.participant_id = p.id WHERE p.room_id = $1 AND ",
             $condition
         )
@@ -26,7 +26,7 @@ macro_rules! select_recollections {
     ($condition:literal) => {
         concat!(
             "SELECT e.*, t.participant_id AS agent, t.policy, t.rule, t.state, t.detail, t.reply_seq, t.updated_at,
-                    nullif(reply.content, '') AS reply
+                    t.approval, nullif(reply.content, '') AS reply
              FROM turns t CROSS JOIN entries e ON e.room_id = $1 AND e.seq = t.seq
              LEFT JOIN entries reply ON reply.room_id = $1 AND reply.seq = t.reply_seq
              WHERE e.metadata ->> 'deleted_at' IS NULL AND t.participant_id = $2 AND ",
@@ -46,6 +46,7 @@ struct TurnRow {
     detail: Option<String>,
     reply_seq: Option<i64>,
     updated_at: i64,
+    approval: Option<String>,
 }
 
 impl From<TurnRow> for Turn {
@@ -60,6 +61,7 @@ impl From<TurnRow> for Turn {
             detail: row.detail,
             reply_seq: row.reply_seq.map(to_seq),
             updated_at: Timestamp::from_unix_micros(row.updated_at),
+            approval: from_json(row.approval.as_deref()),
         })
     }
 }
@@ -126,7 +128,8 @@ impl Store {
     pub async fn memory(&self, room: &RoomId, agent: &ParticipantId, budget: usize) -> Result<Memory> {
         let mut tx = self.readers.begin().await?;
         let cursor = cursors(&mut tx, room).await?.into_iter().find(|(id, _)| id == agent).map(|(_, seq)| seq);
-        let mut memory = build!(Memory { cursor: cursor.unwrap_or_default() });
+        let mut memory =
+            build!(Memory { cursor: cursor.unwrap_or_default(), notes: members::notes(&mut tx, agent).await? });
         let recollect = |sql| sqlx::query_as::<_, RecollectionRow>(sql).bind(room.as_str()).bind(agent.as_str());
 
         let open = recollect(select_recollections!("t.state IN ('queued', 'running') ORDER BY +t.seq"));
@@ -173,7 +176,7 @@ async fn open_turns(connection: &mut SqliteConnection, room: &RoomId) -> Result<
 pub(super) async fn upsert(tx: &mut Tx, turns: &[&Turn]) -> Result<()> {
     for chunk in turns.chunks(ROWS_PER_INSERT) {
         let mut query = QueryBuilder::new(
-            "INSERT INTO turns (participant_id, seq, policy, rule, state, detail, reply_seq, updated_at) ",
+            "INSERT INTO turns (participant_id, seq, policy, rule, state, detail, reply_seq, updated_at, approval) ",
         );
         query.push_values(chunk, |mut row, turn| {
             row.push_bind(turn.participant_id.as_str())
@@ -183,12 +186,13 @@ pub(super) async fn upsert(tx: &mut Tx, turns: &[&Turn]) -> Result<()> {
                 .push_bind(turn.state.map(TurnState::as_str))
                 .push_bind(&turn.detail)
                 .push_bind(turn.reply_seq.map(to_sql))
-                .push_bind(turn.updated_at.unix_micros());
+                .push_bind(turn.updated_at.unix_micros())
+                .push_bind(to_json(turn.approval.as_ref()));
         });
         query.push(
             " ON CONFLICT (participant_id, seq) DO UPDATE SET policy = excluded.policy, rule = excluded.rule,
               state = excluded.state, detail = excluded.detail, reply_seq = excluded.reply_seq,
-              updated_at = excluded.updated_at",
+              updated_at = excluded.updated_at, approval = excluded.approval",
         );
         query.build().execute(&mut **tx).await?;
     }

@@ -238,7 +238,7 @@ async fn what_arrives_during_a_step_is_given_to_the_engine_before_the_next() {
     let (app, engine, started, release) =
         (TestApp::start().await, Scripted::default(), Arc::new(Notify::new()), Arc::new(Notify::new()));
     let signals = (started.clone(), release.clone());
-    let wait = Tool::new("wait", "", json!({}), move |_: Value| {
+    let wait = Tool::new("wait", "", json!({}), move |_: Value, _| {
         let (started, release) = signals.clone();
         async move {
             started.notify_one();

@@ -27,6 +27,9 @@ async fn the_key_goes_to_its_own_provider_alone_and_is_never_stored_or_shown() {
     }
     assert_eq!(provider.request(0).await.headers["authorization"], "Bearer sk-secret");
     assert_eq!((local.requests().len(), local.request(0).await.headers.get("authorization")), (1, None));
+    assert_eq!(boss.http("POST /providers/openai/test", json!({})).await.1["reply"], "re: ready");
+    let trial = app.calls().await.pop().unwrap();
+    assert_eq!((trial.agent_id, &*trial.caused_by, &*trial.model), (None, "boss", "test-model"));
     for wrong in [local.url(), "scripted"] {
         let agent = json!({"name": "X", "hosting": {"provider": wrong, "running": true}});
         assert_eq!(boss.http("POST /agents", agent).await.0, 404);

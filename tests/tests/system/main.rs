@@ -11,14 +11,17 @@ mod client_cli;
 mod context;
 mod contracts;
 mod delivery;
+mod engines;
 mod exactly_once;
 mod files;
 mod hosting;
-mod openai;
+mod mcp;
 mod people;
 mod real_model;
 mod routing;
+mod spending;
 mod startup;
 #[cfg(unix)]
 mod terminal;
+mod tools;
 mod wire;

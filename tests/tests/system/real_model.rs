@@ -19,19 +19,39 @@ async fn ask(app: &TestApp, question: &str) -> (Vec<String>, String) {
 
 #[tokio::test]
 #[ignore = "needs llama.cpp and a model, which scripts/test installs"]
-async fn llama_cpp_streams_an_answer_into_a_room() {
+async fn llama_cpp_streams_answers_into_a_room_through_both_apis() {
     let mut llama = tokio::process::Command::new(variable("PERGOLA_TEST_LLAMA_SERVER"));
     llama.args(["-m", &variable("PERGOLA_TEST_MODEL"), "--host", "127.0.0.1", "--port", "0", "-c", "2048", "--jinja"]);
-    let (mut llama, app) = (Process::spawn(&mut llama), TestApp::start().await);
+    let mut llama = Process::spawn(&mut llama);
     let url = llama.printed("server is listening on ").await;
 
-    let mut command = app.command("agent-cli");
-    command.args(["--engine", "openai", "--room", "demo", "--max-tokens", "40", "--temperature", "0"]);
-    let mut agent = Process::spawn(command.env("OPENAI_BASE_URL", format!("{}/v1", url.trim())));
-    agent.printed("is listening in demo").await;
-    let (pieces, reply) = ask(&app, "What is the capital of France?").await;
-    assert!(reply.contains("Paris") && pieces.len() > 1, "{reply:?} came as {pieces:?}");
-    assert!(reply.starts_with(&pieces.concat()), "{reply:?} came as {pieces:?}");
+    for engine in ["openai", "anthropic"] {
+        let app = TestApp::start().await;
+        let mut command = app.command("agent-cli");
+        command.args([
+            "--engine",
+            engine,
+            "--name",
+            "openai",
+            "--room",
+            "demo",
+            "--max-tokens",
+            "40",
+            "--temperature",
+            "0",
+        ]);
+        let mut agent = Process::spawn(command.args(["--base-url", &format!("{}/v1", url.trim())]));
+        agent.printed("is listening in").await;
+        let (pieces, reply) = ask(&app, "What is the capital of France?").await;
+        assert!(reply.contains("Paris") && pieces.len() > 1, "{reply:?} came as {pieces:?}");
+        assert!(reply.starts_with(&pieces.concat()), "{reply:?} came as {pieces:?}");
+        ask(&app, "And of Italy?").await;
+        let usage = app.calls().await.pop().unwrap().usage;
+        assert!(
+            !usage.estimated && usage.output_tokens > 0 && (1..usage.input_tokens).contains(&usage.cache_read_tokens),
+            "{usage:?}"
+        );
+    }
 }
 
 #[tokio::test]
@@ -41,7 +61,7 @@ async fn the_openai_api_streams_an_answer_into_a_room() {
     let mut command = app.command("agent-cli");
     command.args(["--engine", "openai", "--room", "demo"]).env("OPENAI_API_KEY", variable("PERGOLA_TEST_OPENAI_KEY"));
     let mut agent = Process::spawn(&mut command);
-    agent.printed("is listening in demo").await;
+    agent.printed("is listening in").await;
     let (pieces, reply) = ask(&app, "What is the capital of France?").await;
     assert!(reply.contains("Paris") && pieces.concat() == reply, "{reply:?} came as {pieces:?}");
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { agents, members, providers, rooms } from "../api/routes";
+import { agents, members, providers, rooms, users } from "../api/routes";
 import type { Agent, Provider, Room } from "../api/types";
 import { t } from "../i18n";
 import { attempt, closeDialog } from "../state/overlay";
@@ -10,7 +10,9 @@ import { confirmFirst, Dialog } from "../ui/Dialog";
 import { Field, type Fields, Form, Switch } from "../ui/Form";
 import { type Loaded, useAction, useLoad } from "../ui/hooks";
 import { Failure, When } from "../ui/States";
+import { BudgetFields, readBudget } from "../usage/BudgetFields";
 import { StartCommand } from "./AddAgent";
+import { CallerFields, type Candidate, readCallers } from "./CallerFields";
 import { ModelPicker } from "./ModelPicker";
 
 /** An agent comes online in rooms that this page has no socket in, so an open dialog asks. */
@@ -38,12 +40,15 @@ export function agentStatus({ hosting, online, engine }: Agent): string {
 }
 
 export function AgentSettings({ id }: { id: string }): VNode {
-  const [all, options] = [useAgents(), useLoad(() => Promise.all([agents.list(), providers.list(), rooms.list()]))];
+  const [all, options] = [
+    useAgents(),
+    useLoad(() => Promise.all([agents.list(), providers.list(), rooms.list(), users.list()])),
+  ];
   const current = all.value?.find((agent) => agent.id === id);
   return (
     <Dialog title={t.agentSettings}>
       <When loaded={options}>
-        {([list, offered, allRooms]) => {
+        {([list, offered, allRooms, people]) => {
           // The form keeps the agent as it was on opening, so that a refresh does not disturb what is typed.
           const agent = list.find((other) => other.id === id);
           return (
@@ -54,6 +59,10 @@ export function AgentSettings({ id }: { id: string }): VNode {
                   agent={agent}
                   isRunning={!!(current ?? agent).hosting?.running}
                   offered={offered}
+                  candidates={[
+                    ...people.map(({ id, display_name }) => ({ id, name: display_name })),
+                    ...list.filter((other) => other.id !== id),
+                  ]}
                   allRooms={allRooms.filter((room) => !room.is_dm)}
                 />
               </>
@@ -105,9 +114,10 @@ interface SettingsProps {
   isRunning: boolean;
   offered: Provider[];
   allRooms: Room[];
+  candidates: Candidate[];
 }
 
-function Settings({ agent, isRunning, offered, allRooms }: SettingsProps): VNode {
+function Settings({ agent, isRunning, offered, allRooms, candidates }: SettingsProps): VNode {
   const { hosting } = agent;
   const setMembership = async (room: Room, wanted: boolean): Promise<unknown> => {
     const member = (await rooms.show(room.id)).participants.find((other) => other.agent_id === agent.id);
@@ -116,8 +126,12 @@ function Settings({ agent, isRunning, offered, allRooms }: SettingsProps): VNode
       : member && members.remove(room.id, member.id);
   };
   const submit = async (field: Fields): Promise<void> => {
+    const callers = readCallers(field, candidates);
     await agents.update(agent.id, {
       name: field("name"),
+      // Left out when it is as open as it was, so that moving to a provider that runs a program closes it.
+      callers: callers.anyone && !agent.callers ? null : callers,
+      budget: readBudget(field),
       context_window_opt_out: field("optOut") !== "",
       hosting: hosting && {
         provider: field("provider"),
@@ -164,6 +178,8 @@ function Settings({ agent, isRunning, offered, allRooms }: SettingsProps): VNode
         ))}
       </fieldset>
       <Switch name="optOut" label={t.optOut} hint={t.optOutHint} on={agent.context_window_opt_out} />
+      <CallerFields callers={agent.callers} candidates={candidates} />
+      <BudgetFields budget={agent.budget} />
     </Form>
   );
 }

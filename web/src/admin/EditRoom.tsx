@@ -14,6 +14,7 @@ import { confirmFirst, Dialog } from "../ui/Dialog";
 import { Choice, Field, type Fields, Form, Switch } from "../ui/Form";
 import { useAction } from "../ui/hooks";
 import { Failure } from "../ui/States";
+import { BudgetFields, readBudget } from "../usage/BudgetFields";
 import { RoomMembers } from "./RoomMembers";
 
 type Tab = "general" | "members" | "more";
@@ -49,6 +50,7 @@ function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
       description: field("description"),
       context_window_enabled: field("context") !== "",
       speaker_strategy: strategy,
+      budget: readBudget(field),
       chain_limit: Number(field("limit")),
     });
     if (defaultAgent && defaultAgent !== room.representative_agent_id)
@@ -101,6 +103,7 @@ function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
           />
         )}
       </Field>
+      <BudgetFields budget={room.budget} />
     </Form>
   );
 }

@@ -54,6 +54,12 @@ export const members = {
   remove: (room: string, id: string) => call<void>("DELETE", path`/rooms/${room}/participants/${id}`),
 };
 
+export const notes = {
+  show: (room: string, id: string) => call<Wire.Notes>("GET", path`/rooms/${room}/participants/${id}/notes`),
+  replace: (room: string, id: string, text: string) =>
+    call<Wire.Notes>("PUT", path`/rooms/${room}/participants/${id}/notes`, { body: { text } }),
+};
+
 export const messages = {
   page: (room: string, query: Partial<Wire.HistoryQuery>) =>
     call<Wire.Message[]>("GET", path`/rooms/${room}/messages`, { query }),
@@ -78,6 +84,8 @@ export const turns = {
     call<Wire.Turn[]>("GET", path`/rooms/${room}/turns`, { query }),
   stop: (room: string, body: Wire.TurnFilter) => call<Wire.Turn[]>("POST", path`/rooms/${room}/stop`, { body }),
   retry: (room: string, body: Wire.TurnFilter) => call<Wire.Turn[]>("POST", path`/rooms/${room}/retry`, { body }),
+  approve: (room: string, body: Wire.ApprovalAnswer) =>
+    call<Wire.Turn[]>("POST", path`/rooms/${room}/approve`, { body }),
   continueChain: (room: string) => call<Wire.Message>("POST", path`/rooms/${room}/continue`),
 };
 
@@ -95,4 +103,12 @@ export const providers = {
   models: (id: string) => call<string[]>("GET", path`/providers/${id}/models`),
   test: (id: string, model: string | null) =>
     call<Wire.Trial>("POST", path`/providers/${id}/test`, { body: { model }, timeoutMs }),
+};
+
+export const spending = {
+  usage: (query: Partial<Wire.UsageQuery>) => call<Wire.UsageReport>("GET", "/usage", { query }),
+  calls: (query: Partial<Wire.UsageQuery>) => call<Wire.Call[]>("GET", "/calls", { query }),
+  prices: () => call<Wire.Price[]>("GET", "/prices"),
+  setPrice: (body: Wire.Price) => call<Wire.Price>("PUT", "/prices", { body }),
+  removePrice: (model: string) => call<void>("DELETE", path`/prices/${model}`),
 };

@@ -14,6 +14,14 @@ online: boolean, rooms: Array<RoomId>,
  */
 hosting: Hosting | null, 
 /**
+ * The accounts that may address it. `None` is anyone.
+ */
+callers: Array<AccountId> | null, 
+/**
+ * What it may spend, in all its rooms together.
+ */
+budget: Budget | null, 
+/**
  * Why a hosted agent is not running.
  */
 problem: string | null, 
@@ -26,13 +34,77 @@ export type AgentPatch = { hosting: Hosting | null, name: string | null, engine:
 /**
  * Anygarden's guard: when it is false, `context_window_opt_out` is ignored.
  */
-context_window_opt_out_set: boolean | null, };
+context_window_opt_out_set: boolean | null, callers: Callers | null, 
+/**
+ * One with no amounts removes the budget.
+ */
+budget: Budget | null, };
+
+export type Approval = { 
+/**
+ * The agent's choice, new for each call, so that an answer is to the call that the person saw.
+ */
+id: string, tool: string, 
+/**
+ * Whole, as the tool will get them.
+ */
+arguments: string, 
+/**
+ * `None` until a person has answered. An agent's own value is dropped.
+ */
+allowed: boolean | null, };
+
+export type ApprovalAnswer = { 
+/**
+ * The agent that asked.
+ */
+participant_id: ParticipantId, 
+/**
+ * That of the [`Approval`].
+ */
+id: string, allow: boolean, };
 
 export type Attachment = { id: FileId, name: string, 
 /**
  * Found from the bytes: `text/plain`, a PNG, JPEG, GIF or WebP image's type, or `application/octet-stream`.
  */
 media_type: string, size: number, };
+
+export type Budget = { tokens: number | null, 
+/**
+ * Counts only calls to models that have a price.
+ */
+cost: number | null, period: Period, };
+
+export type BudgetUse = { 
+/**
+ * The room's name, or else the agent's.
+ */
+name: string, is_room: boolean, budget: Budget, tokens: number, cost: number, };
+
+export type Call = { id: CallId, 
+/**
+ * Room and agent are absent for an admin's test of a provider.
+ */
+room_id: RoomId | null, room_name: string, agent_id: AccountId | null, agent_name: string, cause_seq: Seq | null, 
+/**
+ * The name of whoever wrote that message, or asked for the test.
+ */
+caused_by: string, model: string, outcome: CallOutcome, usage: Usage, 
+/**
+ * Absent if the model had no price then.
+ */
+cost: number | null, started_at: Timestamp, ended_at: Timestamp | null, };
+
+export type CallId = string;
+
+export type CallOutcome = "running" | "done" | "failed" | "cancelled" | "interrupted" | "unknown";
+
+export type Callers = { anyone: boolean, 
+/**
+ * Otherwise these people and agents, by id or name.
+ */
+only: Array<string>, };
 
 export type Change = { id: MessageId, 
 /**
@@ -44,7 +116,7 @@ export type ChangeKind = "edit" | "delete" | "reaction" | "unknown";
 
 export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } | { "type": "ping" } | { "type": "unknown" };
 
-export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "unknown_mention" | "unavailable" | "unknown";
+export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "over_budget" | "unknown_mention" | "unavailable" | "unknown";
 
 export type ExportFormat = "markdown" | "jsonl" | "unknown";
 
@@ -156,7 +228,7 @@ reply_to_seq: Seq | null,
  */
 thread: ThreadSummary | null, };
 
-export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
@@ -170,7 +242,11 @@ rooms: Array<string>,
 /**
  * Has the server run the agent.
  */
-hosting: Hosting | null, };
+hosting: Hosting | null, 
+/**
+ * Defaults to anyone, or to its creator alone for an engine that can reach a computer's files.
+ */
+callers: Callers | null, };
 
 export type NewInvite = { 
 /**
@@ -202,7 +278,9 @@ export type NewRoom = { name: string, project_id: ProjectId | null, description:
  */
 participants: Array<ParticipantId>, };
 
-export type NoticeKind = "chain_limit" | "chain_continued" | "unknown";
+export type Notes = { text: string, };
+
+export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "unknown";
 
 export type Outgoing = { content: string, metadata?: Metadata, thread_root_id?: MessageId | null, 
 /**
@@ -222,15 +300,31 @@ export type Participant = { id: ParticipantId, room_id: RoomId, user_id: Account
 /**
  * Whether this agent takes in only the messages that it is to answer.
  */
-context_window_opt_out: boolean, };
+context_window_opt_out: boolean, 
+/**
+ * The accounts that may address this agent. Absent is anyone.
+ */
+callers: Array<AccountId> | null, };
 
 export type ParticipantId = string;
 
 export type PasswordChange = { current: Secret, new: Secret, };
 
+export type Period = "total" | "day" | "month" | "unknown";
+
 export type Policy = "RESPOND" | "INGEST_ONLY" | "SKIP" | "unknown";
 
 export type Presence = { room_id: RoomId, participant_id: ParticipantId, online: boolean, last_seen_at: Timestamp, };
+
+export type Price = { model: string, input: number, output: number, 
+/**
+ * Defaults to `input`.
+ */
+cache_read: number | null, 
+/**
+ * Defaults to `input`.
+ */
+cache_write: number | null, };
 
 export type Problem = { code: ErrorCode, 
 /**
@@ -250,7 +344,11 @@ export type Provider = { id: string, label: string, address: string,
 /**
  * It is set up in the server's environment, or is local and answers.
  */
-ready: boolean, default_model: string | null, };
+ready: boolean, default_model: string | null, 
+/**
+ * It starts a program on the server's computer.
+ */
+runs_program: boolean, };
 
 export type Reaction = { emoji: string, participant_id: ParticipantId, name: string, };
 
@@ -284,7 +382,11 @@ state: TurnState | null,
 /**
  * Why the turn failed.
  */
-detail: string | null, };
+detail: string | null, 
+/**
+ * A running turn waits for a person to allow this.
+ */
+approval?: Approval | null, };
 
 export type Representative = { room_id: RoomId, representative_agent_id: AccountId | null, };
 
@@ -306,7 +408,11 @@ ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy,
 /**
  * How many times agents may wake each other with no person between; 0 is no limit.
  */
-chain_limit: number, };
+chain_limit: number, 
+/**
+ * What its agents may spend together.
+ */
+budget: Budget | null, };
 
 export type RoomDetail = { participants: Array<Participant>, last_seq: Seq, 
 /**
@@ -328,7 +434,11 @@ ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy,
 /**
  * How many times agents may wake each other with no person between; 0 is no limit.
  */
-chain_limit: number, };
+chain_limit: number, 
+/**
+ * What its agents may spend together.
+ */
+budget: Budget | null, };
 
 export type RoomId = string;
 
@@ -338,7 +448,11 @@ export type RoomPatch = { name: string | null, description: string | null, conte
 /**
  * An archived room can be read but not written to.
  */
-archived: boolean | null, };
+archived: boolean | null, 
+/**
+ * One with no amounts removes the budget.
+ */
+budget: Budget | null, };
 
 export type RoomRef = { room_id: RoomId, };
 
@@ -356,15 +470,15 @@ mentions: number,
  */
 last_mention: Message | null, };
 
-export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
+export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "not_allowed" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
 
 export type Secret = string;
 
 export type Seq = number;
 
-export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
+export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "notes" } & Notes | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
 
-export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
@@ -390,7 +504,11 @@ reply_to_seq: Seq,
 /**
  * Counted in Unicode code points.
  */
-offset: number, text: string, };
+offset: number, text: string, 
+/**
+ * What the agent is doing now, such as running a tool. Each frame replaces it.
+ */
+activity: string | null, };
 
 export type ThreadSummary = { replies: number, last_seq: Seq, };
 
@@ -398,7 +516,7 @@ export type Timestamp = string;
 
 export type Trial = { model: string, reply: string, };
 
-export type Turn = { room_id: RoomId, participant_id: ParticipantId, seq: Seq, policy: Policy, rule: Rule, state: TurnState | null, detail: string | null, reply_seq: Seq | null, updated_at: Timestamp, };
+export type Turn = { room_id: RoomId, participant_id: ParticipantId, seq: Seq, policy: Policy, rule: Rule, state: TurnState | null, detail: string | null, reply_seq: Seq | null, updated_at: Timestamp, approval: Approval | null, };
 
 export type TurnFilter = { participant_id: ParticipantId | null, seq: Seq | null, };
 
@@ -415,6 +533,72 @@ unanswered: boolean, };
 export type TurnState = "queued" | "running" | "done" | "silent" | "failed" | "timed_out" | "stopped" | "missed" | "unknown";
 
 export type Typing = { room_id: RoomId, participant_id: ParticipantId, is_typing: boolean, };
+
+export type Unmetered = { room_name: string, agent_name: string, messages: number, };
+
+export type Usage = { 
+/**
+ * All of the prompt, cached or not.
+ */
+input_tokens: number, 
+/**
+ * The part of the input that was read from the provider's cache.
+ */
+cache_read_tokens: number, 
+/**
+ * The part of the input that was written to it.
+ */
+cache_write_tokens: number, 
+/**
+ * Reasoning included.
+ */
+output_tokens: number, 
+/**
+ * Reckoned from the text's length, because the provider gave no count.
+ */
+estimated: boolean, };
+
+export type UsageQuery = { 
+/**
+ * An id or a name.
+ */
+room: string | null, 
+/**
+ * An id or a name.
+ */
+agent: string | null, 
+/**
+ * How many days back, today included: 1 to 366; defaults to 30.
+ */
+days: number | null, 
+/**
+ * For a list of calls, which holds at most 200: the ones that started before this one.
+ */
+before: CallId | null, };
+
+export type UsageReport = { 
+/**
+ * The start of its first day.
+ */
+since: Timestamp, rows: Array<UsageRow>, unmetered: Array<Unmetered>, budgets: Array<BudgetUse>, };
+
+export type UsageRow = { 
+/**
+ * Such as `2026-01-31`.
+ */
+day: string, room_name: string, agent_name: string, model: string, calls: number, 
+/**
+ * Those that failed, or were cancelled or interrupted.
+ */
+unfinished: number, input_tokens: number, output_tokens: number, 
+/**
+ * The part of both that is estimated.
+ */
+estimated_tokens: number, 
+/**
+ * Of the calls that had a price, if any did.
+ */
+cost: number | null, };
 
 export type UserPatch = { 
 /**

@@ -4,7 +4,7 @@ import { useComputed } from "@preact/signals";
 import { CircleAlert, Clock } from "lucide";
 import type { VNode } from "preact";
 import { turns } from "../api/routes";
-import type { Message, Turn } from "../api/types";
+import type { Message, Participant, Turn } from "../api/types";
 import { t } from "../i18n";
 import { Why } from "../panels/Why";
 import { attempt, openDialog } from "../state/overlay";
@@ -28,8 +28,12 @@ export function TurnNotes({ live, message }: { live: LiveRoom; message: Message 
   const isLatest = useComputed(() => live.lastSeq.value === message.seq).value;
   const isMine = message.participant_id === live.myId.value;
   const unknown = isMine && message.metadata?.unknown_mention;
+  const isBarred = (agent: Participant): boolean => !!message.metadata?.barred_from?.includes(agent.id);
+  const barred = isMine ? live.addressees(message).filter(isBarred) : [];
   const absent = isLatest
-    ? live.addressees(message).filter((agent) => !agent.online && own.every((turn) => turn.participant_id !== agent.id))
+    ? live
+        .addressees(message)
+        .filter((agent) => !agent.online && !isBarred(agent) && own.every((turn) => turn.participant_id !== agent.id))
     : [];
   const isPassedOver =
     isMine &&
@@ -44,7 +48,8 @@ export function TurnNotes({ live, message }: { live: LiveRoom; message: Message 
         const agent = live.member(turn.participant_id);
         if (!agent || (turn.state === "running" && agent.online)) return null;
         const isFailure = turn.state === "failed" || turn.state === "timed_out";
-        const state = canRetry(turn) || agent.online ? t.state[turn.state ?? "unknown"] : t.awaitsReturn;
+        const state =
+          canRetry(turn) || agent.online || agent.engine === "mcp" ? t.state[turn.state ?? "unknown"] : t.awaitsReturn;
         return (
           <p key={agent.id} class={`turn-note ${isFailure ? "failure" : ""}`}>
             <Icon of={isFailure ? CircleAlert : Clock} />
@@ -59,6 +64,12 @@ export function TurnNotes({ live, message }: { live: LiveRoom; message: Message 
         <p key={agent.id} class="turn-note">
           <Icon of={Clock} />
           {agent.display_name}: {t.awaitsReturn}
+        </p>
+      ))}
+      {barred.map((agent) => (
+        <p key={agent.id} class="turn-note">
+          <Icon of={CircleAlert} />
+          {t.mayNotAddress(agent.display_name)}
         </p>
       ))}
       {unknown && (

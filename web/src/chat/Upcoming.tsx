@@ -1,6 +1,6 @@
 // What is about to be in the log: answers in progress, and this person's unsent messages.
 
-import { Square } from "lucide";
+import { Square, Wrench } from "lucide";
 import type { VNode } from "preact";
 import { turns } from "../api/routes";
 import type { Participant, Turn } from "../api/types";
@@ -13,6 +13,7 @@ import type { Timeline } from "../state/timeline";
 import { Avatar } from "../ui/Avatar";
 import { Icon } from "../ui/Icon";
 import { Failure } from "../ui/States";
+import { ApprovalCard } from "./ApprovalCard";
 import { Markdown } from "./Markdown";
 import { AgentBadge } from "./MessageRow";
 
@@ -39,7 +40,8 @@ export function Upcoming({ live, timeline }: { live: LiveRoom; timeline: Timelin
 }
 
 function Answer({ live, agent, turn }: { live: LiveRoom; agent: Participant; turn: Turn }): VNode {
-  const text = live.turns.draft(turn);
+  const [text, activity] = [live.turns.draft(turn), live.turns.activity(turn)];
+  const request = turn.approval?.allowed === null ? turn.approval : null;
   return (
     <article class="message draft" aria-busy="true" aria-label={t.answering(agent.display_name)}>
       <div class="gutter">
@@ -60,7 +62,17 @@ function Answer({ live, agent, turn }: { live: LiveRoom; agent: Participant; tur
             </button>
           )}
         </header>
-        {text ? <Markdown live={live} text={text} /> : <p class="muted thinking">{t.thinking}</p>}
+        {text && <Markdown live={live} text={text} />}
+        {request ? (
+          <ApprovalCard key={request.id} live={live} agent={agent} request={request} />
+        ) : activity ? (
+          <p class="turn-note">
+            <Icon of={Wrench} />
+            <span class="thinking">{activity}</span>
+          </p>
+        ) : (
+          !text && <p class="muted thinking">{t.thinking}</p>
+        )}
       </div>
     </article>
   );

@@ -20,6 +20,17 @@ export const formatTime = dateFormat({ hour: "2-digit", minute: "2-digit", hourC
 export const formatDay = dateFormat({ dateStyle: "full" });
 export const formatMoment = dateFormat({ dateStyle: "medium", timeStyle: "short" });
 
+export const formatUtcDay = dateFormat({ month: "short", day: "numeric", timeZone: "UTC" });
+
+export function formatCount(count: number): string {
+  return count.toLocaleString(language.value);
+}
+
+/** To the cent, or for less than a dollar to a hundredth of one. */
+export function formatDollars(amount: number): string {
+  return `$${amount.toLocaleString(language.value, { minimumFractionDigits: 2, maximumFractionDigits: amount < 1 ? 4 : 2 })}`;
+}
+
 export function formatSize(bytes: number): string {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -1,7 +1,8 @@
 // Who is in the room, and what each is doing.
 
-import { MessageCircle, Settings2, UserPlus, X } from "lucide";
+import { MessageCircle, NotebookPen, Settings2, UserPlus, X } from "lucide";
 import type { VNode } from "preact";
+import { AgentNotes } from "../admin/AgentNotes";
 import { AgentSettings, openDirectRoom } from "../admin/AgentSettings";
 import { EditRoom } from "../admin/EditRoom";
 import { People } from "../admin/People";
@@ -83,6 +84,13 @@ function Member({ live, member }: { live: LiveRoom; member: Participant }): VNod
           of={MessageCircle}
           label={t.messageTo(member.display_name)}
           onClick={() => openDirectRoom(agentId)}
+        />
+      )}
+      {agentId && live.canManage.value && (
+        <IconButton
+          of={NotebookPen}
+          label={t.notesOf(member.display_name)}
+          onClick={() => openDialog(<AgentNotes roomId={live.id} agent={member} />)}
         />
       )}
       {agentId && session.me.is_admin && (

@@ -1,4 +1,4 @@
-import { Bot, Hash, Plus, Search as SearchIcon, Settings, Trash2, Users } from "lucide";
+import { Bot, ChartColumn, Hash, Plus, Search as SearchIcon, Settings, Trash2, Users } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { Agents } from "../admin/Agents";
 import { NewRoom } from "../admin/NewRoom";
@@ -12,6 +12,7 @@ import { go, href, route } from "../state/route";
 import { useSession } from "../state/session";
 import { Avatar } from "../ui/Avatar";
 import { Icon, IconButton } from "../ui/Icon";
+import { Usage } from "../usage/Usage";
 import { AccountSettings } from "./Account";
 
 export function Sidebar(): VNode {
@@ -73,6 +74,12 @@ export function Sidebar(): VNode {
         <button type="button" class="nav-item" onClick={() => openDialog(<Agents />)}>
           <Icon of={Bot} />
           {t.agents}
+        </button>
+      )}
+      {!session.isGuest && (
+        <button type="button" class="nav-item" onClick={() => openDialog(<Usage />)}>
+          <Icon of={ChartColumn} />
+          {t.usage}
         </button>
       )}
       {session.me.is_admin && (

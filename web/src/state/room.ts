@@ -151,7 +151,8 @@ export class LiveRoom {
     if (message.seq <= this.lastSeq.peek()) return;
     this.lastSeq.value = message.seq;
     if (message.metadata?.system_origin === "chain_limit") this.heldFrom.value = message.seq - 1;
-    else if (!message.metadata?._nonce) this.heldFrom.value = null;
+    else if (message.metadata?.system_origin === "chain_continued") this.heldFrom.value = null;
+    else if (message.participant_id && !message.metadata?._nonce) this.heldFrom.value = null;
   }
 
   private tell(news: Parameters<Timeline["hear"]>[0]): void {

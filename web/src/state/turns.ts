@@ -18,7 +18,7 @@ function key(agent: string, seq: number): string {
 export class Turns {
   /** The turns that a reader should know of: those without an answer. */
   private readonly unanswered = signal(new Map<string, Turn>());
-  private readonly drafts = signal(new Map<string, { offset: number; text: string }>());
+  private readonly drafts = signal(new Map<string, { offset: number; text: string; activity?: string | null }>());
   /** The latest turn that the socket has told of. */
   readonly latest = signal<Turn | null>(null);
   readonly running = computed(() => [...this.unanswered.value.values()].filter((turn) => turn.state === "running"));
@@ -56,14 +56,19 @@ export class Turns {
     if (drafts.delete(key(agent, seq))) this.drafts.value = drafts;
   }
 
-  stream({ participant_id, reply_to_seq, offset, text }: StreamedText): void {
+  stream({ participant_id, reply_to_seq, offset, text, activity }: StreamedText): void {
     const id = key(participant_id, reply_to_seq);
     const draft = this.drafts.peek().get(id) ?? { offset: 0, text: "" };
     const [characters, kept] = [Array.from(draft.text), offset - draft.offset];
     // If pieces were missed, the text starts again from this one.
     const follows = kept >= 0 && kept <= characters.length;
     const next = follows ? { ...draft, text: characters.slice(0, kept).join("") + text } : { offset, text };
-    this.drafts.value = new Map(this.drafts.peek()).set(id, next);
+    this.drafts.value = new Map(this.drafts.peek()).set(id, { ...next, activity });
+  }
+
+  /** What its agent is doing, such as running a tool. */
+  activity(turn: Turn): string {
+    return this.drafts.value.get(key(turn.participant_id, turn.seq))?.activity ?? "";
   }
 
   draft(turn: Turn): string {

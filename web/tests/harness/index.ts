@@ -1,7 +1,8 @@
 // Every test gets a server of its own. Every page is also held to the rules that no test should have to repeat: no
 // script error, nothing from another host, no secret in a URL, and only documented routes.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { type BrowserContext, type BrowserContextOptions, test as base, expect, type Page } from "@playwright/test";
 import { Model } from "./model";
 import { Server } from "./server";
@@ -35,7 +36,10 @@ interface Fixtures {
   visit(options?: BrowserContextOptions): Promise<Page>;
   /** Ana, the owner, and Ben, a member, in `launch` with Planner, Critic and Coder. A page opens on first use. */
   team: Record<"ana" | "ben", (options?: BrowserContextOptions) => Promise<Person>> &
-    Record<"asAna" | "asBen", Person["call"]>;
+    Record<"asAna" | "asBen", Person["call"]> & {
+      /** Adds Careful, whose notes tool is risky. It restarts the server. */
+      addCareful(): Promise<void>;
+    };
 }
 
 // Playwright reads a fixture's needs from its first parameter, which therefore has to be a pattern.
@@ -126,7 +130,17 @@ export const test = base.extend<Fixtures>({
       };
       return { page, call: as(token), say };
     };
-    await use({ ana: open(ana), ben: open(ben), asAna: as(ana), asBen: as(ben) });
+    const addCareful = async () => {
+      writeFileSync(join(server.home, "careful.yaml"), "{name: careful, engine: openai, risky: [update_notes]}");
+      writeFileSync(join(server.home, ".env"), "PERGOLA_HOST_PROFILES=careful.yaml");
+      await server.crashAndRestart();
+      await server.call(ana, "POST /agents", {
+        name: "Careful",
+        rooms: [room.id],
+        hosting: { provider: "careful", running: true },
+      });
+    };
+    await use({ addCareful, ana: open(ana), ben: open(ben), asAna: as(ana), asBen: as(ben) });
   },
 });
 

@@ -13,11 +13,13 @@ export interface Call {
   question: string;
   write(piece: string): void;
   end(piece?: string): void;
+  useTool(name: string, input: object): void;
   fail(status: number, message: string): void;
 }
 
 export class Model {
   calls: Call[] = [];
+  usage?: { prompt_tokens: number; completion_tokens: number };
   models = ["test-model"];
   answer = (call: Call): void => call.end(`${call.agent} heard: ${call.question.split(" ").at(-1)}`);
   private server = createServer((request, response) => void this.serve(request, response));
@@ -40,8 +42,9 @@ export class Model {
     if (request.url === "/v1/models") return response.end(JSON.stringify({ data: this.models.map((id) => ({ id })) }));
     const body = await text(request);
     const last = JSON.parse(body).messages.at(-1).content;
-    const write = (content: string) =>
-      response.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
+    const send = (delta: object) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ delta }], usage: this.usage })}\n\n`);
+    const write = (content: string) => send({ content });
     const call: Call = {
       body,
       authorization: request.headers.authorization,
@@ -51,6 +54,10 @@ export class Model {
       end(piece = "") {
         write(piece);
         response.end("data: [DONE]\n\n");
+      },
+      useTool(name, input) {
+        send({ tool_calls: [{ id: "1", function: { name, arguments: JSON.stringify(input) } }] });
+        call.end();
       },
       fail: (status, message) => void response.writeHead(status).end(JSON.stringify({ error: { message } })),
     };

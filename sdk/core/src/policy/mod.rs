@@ -75,6 +75,9 @@ pub fn decide(message: &Message, view: &View) -> Decision {
     // Time spent held by the chain limit is not the agent's delay.
     let is_stale = view.is_stale(release.map_or(message.created_at, |release| release.at));
     let decision = match decision.policy {
+        Policy::Respond if message.metadata.lists(Metadata::BARRED_FROM, &view.participant_ids) => {
+            skip(Rule::NotAllowed)
+        }
         Policy::Respond if view.is_observer() => ingest(Rule::Observer),
         Policy::Respond if is_stale => ingest(Rule::Missed),
         _ if is_stale => ingest(Rule::Stale),

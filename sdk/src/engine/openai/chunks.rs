@@ -1,15 +1,10 @@
 //! Puts a reply together from its chunks, reading only the fields that it needs.
 
-use super::sse::{Payload, Payloads};
-use super::{Fault, reasoning::AnswerFilter};
-use crate::engine::{Draft, Reply, ToolCall};
-use reqwest::Response;
+use super::reasoning::AnswerFilter;
+use crate::engine::endpoint::{ENDLESS, Fault, Payload, Payloads, REPLY_BYTES, Stop, TOOL_CALLS};
+use crate::engine::{Draft, Reply, ToolCall, count, items};
+use pergola_wire::{build, spending::Usage};
 use serde_json::Value;
-
-/// Text and arguments of one reply, reasoning included. A model that passes it is not going to stop.
-const REPLY_BYTES: usize = 4 * 1024 * 1024;
-const TOOL_CALLS: usize = 64;
-const CUT_NOTE: &str = " [cut: the model reached its token limit]";
 
 #[derive(Default)]
 struct Assembly {
@@ -22,8 +17,8 @@ struct Assembly {
     finish_reason: Option<String>,
 }
 
-pub async fn read(response: Response, draft: &Draft) -> Result<Reply, Fault> {
-    let (mut payloads, mut assembly) = (Payloads::new(response), Assembly::default());
+pub async fn read(mut payloads: Payloads, draft: &Draft) -> Result<Reply, Fault> {
+    let mut assembly = Assembly::default();
     loop {
         match payloads.next().await {
             Ok(Some(Payload::Json(chunk))) => assembly.add(&chunk, draft)?,
@@ -43,12 +38,20 @@ impl Assembly {
         if !chunk["error"].is_null() || chunk["object"] == "error" {
             return Err(Fault::from_body(None, chunk, None));
         }
+        let usage = &chunk["usage"];
+        if count(&usage["prompt_tokens"]) > 0 {
+            draft.set_usage(build!(Usage {
+                input_tokens: count(&usage["prompt_tokens"]),
+                cache_read_tokens: count(&usage["prompt_tokens_details"]["cached_tokens"]),
+                output_tokens: count(&usage["completion_tokens"]),
+            }));
+        }
         let Some(choice) = chunk["choices"].get(0) else { return Ok(()) };
         self.has_choices = true;
         let is_whole = !choice["delta"].is_object() && choice["message"].is_object();
         let delta = &choice[if is_whole { "message" } else { "delta" }];
 
-        let parts = delta["content"].as_array().into_iter().flatten().filter(|part| part["type"] == "text");
+        let parts = items(&delta["content"]).filter(|part| part["type"] == "text");
         let texts = parts.map(|part| &part["text"]).chain([&delta["content"], &delta["refusal"]]);
         for text in texts.filter_map(Value::as_str) {
             self.bytes += text.len();
@@ -57,14 +60,14 @@ impl Assembly {
         let reasoning = ["reasoning_content", "reasoning"].map(|key| delta[key].as_str().map_or(0, str::len));
         self.has_reasoning |= reasoning != [0, 0];
         self.bytes += reasoning.iter().sum::<usize>();
-        for piece in delta["tool_calls"].as_array().into_iter().flatten() {
+        for piece in items(&delta["tool_calls"]) {
             self.add_call(piece);
         }
         let reason =
             choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()).or(is_whole.then_some("stop"));
         self.finish_reason = reason.map(str::to_owned).or(self.finish_reason.take());
         if self.bytes > REPLY_BYTES || self.calls.len() > TOOL_CALLS {
-            return Err(Fault::Unusable("the model did not stop writing; set a limit on its tokens"));
+            return Err(ENDLESS);
         }
         Ok(())
     }
@@ -105,19 +108,13 @@ impl Assembly {
             }
             reply.tool_calls.push(call);
         }
-        let is_empty = reply.text.is_empty() && reply.tool_calls.is_empty();
         match self.finish_reason.as_deref() {
             _ if !self.has_choices => Err(Fault::Unusable("the answer is not a chat completion; check the base URL")),
             Some("error") => Err(Fault::Link("the reply ended in an error".into())),
-            Some("length") if is_empty => {
-                Err(Fault::Unusable("the model ran out of tokens before it answered; raise the limit"))
-            }
-            Some("content_filter") if is_empty => {
-                Err(Fault::Unusable("the provider's content filter withheld the answer"))
-            }
-            _ if is_empty && only_thought => Err(Fault::Unusable("the model reasoned but gave no answer; retry")),
-            Some("length") if reply.tool_calls.is_empty() => Ok(Reply::text(reply.text + CUT_NOTE)),
-            _ => Ok(reply),
+            Some("length") => Stop::OutOfTokens.judge(reply),
+            Some("content_filter") => Stop::Withheld.judge(reply),
+            _ if only_thought => Stop::OnlyReasoned.judge(reply),
+            _ => Stop::Finished.judge(reply),
         }
     }
 }

@@ -1,36 +1,37 @@
-//! A prompt as a request body. It holds only what every server accepts.
+//! A prompt as a request body.
 
-use super::{OpenAi, is_openai};
+use super::{OPENAI, OpenAi};
 use crate::engine::{Entry, Image, Prompt};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
+use std::sync::atomic::Ordering::Relaxed;
 
-pub fn body(engine: &OpenAi, model: &str, prompt: &Prompt, with_images: bool) -> Value {
+pub fn body(engine: &OpenAi, model: &str, prompt: &Prompt) -> Value {
     let system = (!prompt.system.is_empty()).then(|| json!({"role": "system", "content": prompt.system}));
     let mut messages: Vec<_> = system.into_iter().chain(prompt.entries.iter().map(message)).collect();
     if let Some(last) =
         messages.iter_mut().rfind(|message| message["role"] == "user").filter(|_| !prompt.images.is_empty())
     {
         let text = last["content"].as_str().unwrap_or_default();
-        last["content"] = if with_images {
-            [json!({"type": "text", "text": text})].into_iter().chain(prompt.images.iter().map(image)).collect()
-        } else {
-            format!("{text}\n  (You cannot see the attached images. Say so if it matters.)").into()
-        };
+        last["content"] =
+            [json!({"type": "text", "text": text})].into_iter().chain(prompt.images.iter().map(image)).collect();
     }
     let mut body = json!({"model": model, "messages": messages, "stream": true});
-    if !prompt.tools.is_empty() {
+    if engine.asks_for_usage.load(Relaxed) {
+        body["stream_options"] = json!({"include_usage": true});
+    }
+    if !prompt.tools.is_empty() && engine.offers_tools.load(Relaxed) {
         let tools = prompt.tools.iter().map(|tool| {
             let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
             json!({"type": "function", "function": function})
         });
         body["tools"] = tools.collect();
     }
-    if let Some(tokens) = engine.max_tokens {
+    if let Some(tokens) = engine.endpoint.max_tokens {
         // OpenAI's reasoning models refuse the old name, which is the one that other servers are sure to know.
-        body[if is_openai(&engine.base_url) { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
+        body[if engine.endpoint.is_run_by(&OPENAI) { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
     }
-    if let Some(temperature) = engine.temperature {
+    if let Some(temperature) = engine.endpoint.temperature {
         body["temperature"] = temperature.into();
     }
     body

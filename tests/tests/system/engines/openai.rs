@@ -1,8 +1,8 @@
 //! The OpenAI-compatible engine, against what servers send.
 
-use pergola_sdk::engine::{Draft, Engine, EngineError, Entry, OpenAi, Prompt, Reply, ToolCall};
-use pergola_sdk::wire::build;
-use pergola_tests::{Answer, Model, delta};
+use pergola_sdk::engine::{Draft, Engine, EngineError, EngineKind, Entry, OpenAi, Prompt, Reply, ToolCall};
+use pergola_sdk::wire::{build, spending::CallOutcome};
+use pergola_tests::{Answer, Model, TestApp, delta};
 use serde_json::{Value, json};
 
 const KEY: &str = "sk-test-0123456789";
@@ -13,6 +13,18 @@ async fn ask(model: &Model) -> (Result<Reply, EngineError>, String) {
     let (engine, draft) = (OpenAi::builder().base_url(model.url()).api_key(KEY).build().unwrap(), Draft::default());
     let reply = engine.respond(&build!(Prompt { entries: vec![Entry::User("ana: hi".into())] }), &draft).await;
     (reply, draft.text())
+}
+
+/// A whole turn, with its retries: the reply or the failure, and how each call in the ledger ended.
+async fn turn(model: &Model) -> (Result<String, String>, Vec<CallOutcome>) {
+    let app = TestApp::start().await;
+    let (_agent, mut boss) = (app.run_agent("bot", model, &[]).await, app.boss().join().await);
+    let question = boss.say("hi").await;
+    let outcome = match boss.verdict("bot", &question).await.detail {
+        Some(detail) => Err(detail),
+        None => Ok(boss.reply("bot", &question).await.content),
+    };
+    (outcome, app.calls().await.iter().map(|call| call.outcome).collect())
 }
 
 /// Reads a body whole and byte by byte, which has to come to the same.
@@ -131,20 +143,32 @@ async fn it_retries_429_5xx_and_broken_streams_without_keeping_their_text() {
         _ => Answer::text("whole"),
     });
     let model = model.await;
-    assert_eq!(ask(&model).await, (Ok(Reply::text("whole")), "whole".to_owned()));
-    assert_eq!(model.request(3).await.headers["authorization"], format!("Bearer {KEY}"));
+    assert_eq!(
+        turn(&model).await,
+        (Ok("whole".to_owned()), [&[CallOutcome::Failed; 3][..], &[CallOutcome::Done]].concat())
+    );
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_usage_counts_or_tools_is_asked_without_them() {
+    let model = Model::start(|request| match (request.body.get("stream_options"), request.body.get("tools")) {
+        (Some(_), _) => Answer::error(422, json!({"message": "Extra inputs are not permitted: stream_options"})),
+        (_, Some(_)) => Answer::error(400, json!({"message": "gemma does not support tools"})),
+        _ => Answer::text("plain"),
+    });
+    assert_eq!(turn(&model.await).await.0, Ok("plain".to_owned()));
 }
 
 #[tokio::test]
 async fn retries_are_capped_in_number_and_in_wait() {
     let model = Model::start(|_| Answer::error(500, json!({"message": "on fire"}))).await;
-    assert!(failure(ask(&model).await.0).contains("answered HTTP 500: on fire"));
+    assert!(turn(&model).await.0.unwrap_err().contains("answered HTTP 500: on fire"));
     assert_eq!(model.requests().len(), 4);
 
     for (wait, said) in [("3600", "retry in 3600 s"), ("Fri, 31 Dec 2100 23:59:59 GMT", "retry in ")] {
         let model =
             Model::start(|_| Answer::Error { status: 429, retry_after: Some(wait.into()), body: Value::Null }).await;
-        assert!(failure(ask(&model).await.0).contains(said));
+        assert!(turn(&model).await.0.unwrap_err().contains(said));
         assert_eq!(model.requests().len(), 1);
     }
 }
@@ -156,7 +180,7 @@ async fn it_waits_as_long_as_retry_after_asks() {
         _ => Answer::text("ok"),
     });
     let (model, start) = (model.await, std::time::Instant::now());
-    assert_eq!(ask(&model).await.0, Ok(Reply::text("ok")));
+    assert_eq!(turn(&model).await.0, Ok("ok".to_owned()));
     assert!(start.elapsed().as_millis() >= 1500, "its own first wait is under a second");
 }
 
@@ -175,9 +199,9 @@ async fn what_cannot_succeed_is_not_retried_and_no_error_holds_the_key() {
     for (status, error, expected) in cases {
         let model =
             Model::start(move |_| Answer::Error { status, retry_after: None, body: json!({"error": error}) }).await;
-        let said = failure(ask(&model).await.0);
+        let Err(EngineError::Failed(said)) = ask(&model).await.0 else { panic!("{expected} would be retried") };
         assert!(said.contains(expected) && !said.contains(KEY), "{said}");
-        assert_eq!(model.requests().len(), 1, "{said}");
+        assert_eq!(model.request(0).await.headers["authorization"], format!("Bearer {KEY}"));
     }
     assert_eq!(
         failure(read("<html>\n<p>Welcome</p>\n</html>").await),
@@ -188,12 +212,11 @@ async fn what_cannot_succeed_is_not_retried_and_no_error_holds_the_key() {
 
 #[tokio::test]
 async fn with_no_model_named_it_uses_the_only_one_on_offer_or_the_default() {
-    for (offered, expected) in
-        [(&["smol"][..], "smol"), (&["a", "b"], OpenAi::DEFAULT_MODEL), (&[], OpenAi::DEFAULT_MODEL)]
-    {
+    let default = EngineKind::OpenAi.default_model().unwrap();
+    for (offered, expected) in [(&["smol"][..], "smol"), (&["a", "b"], default), (&[], default)] {
         let model = Model::offering(offered, |_| Answer::text("ok")).await;
         ask(&model).await.0.unwrap();
-        let body = json!({"model": expected, "stream": true, "messages": [{"role": "user", "content": "ana: hi"}]});
+        let body = json!({"model": expected, "stream": true, "stream_options": {"include_usage": true}, "messages": [{"role": "user", "content": "ana: hi"}]});
         assert_eq!(model.request(0).await.body, body);
     }
 }

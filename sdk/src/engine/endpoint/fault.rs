@@ -1,7 +1,7 @@
 //! What went wrong with a call: whether to try again, and what to tell the room.
 
-use super::OpenAi;
-use crate::engine::EngineError;
+use super::Endpoint;
+use crate::engine::{EngineError, Prompt};
 use crate::text;
 use reqwest::{Response, header::RETRY_AFTER};
 use serde_json::Value;
@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 const ERROR_BODY_BYTES: usize = 64 * 1024;
 const SHOWN_BYTES: usize = 300;
-/// How OpenAI, llama.cpp, vLLM and gateways to other vendors say that the prompt is too long.
+/// How OpenAI, Anthropic, llama.cpp, vLLM and gateways to other vendors say that the prompt is too long.
 const TOO_LONG: [&str; 6] = [
     "context_length_exceeded",
     "exceed_context_size",
@@ -58,24 +58,27 @@ impl Fault {
             Self::Link(_) => true,
             Self::Refused { kind, .. } if kind.contains("insufficient_quota") || self.is_too_long() => false,
             Self::Refused { status: Some(status), .. } => matches!(status, 408 | 429 | 500..),
-            Self::Refused { status: None, kind, .. } => kind.contains("server_error") || kind.contains("overloaded"),
+            Self::Refused { status: None, kind, .. } => {
+                ["server_error", "api_error", "overloaded", "rate_limit"].iter().any(|word| kind.contains(word))
+            }
             Self::Unusable(_) => false,
         }
     }
 
-    pub fn may_be_about_images(&self) -> bool {
+    fn may_be_about_images(&self) -> bool {
         let Self::Refused { status, message, .. } = self else { return false };
         (matches!(status, Some(400 | 415 | 422)) && !self.is_too_long())
             || *status == Some(413)
             || message.to_lowercase().contains("image")
     }
 
-    pub fn is_unimplemented(&self) -> bool {
-        matches!(self, Self::Refused { status: Some(501), .. })
+    pub fn status(&self) -> Option<u16> {
+        if let Self::Refused { status, .. } = self { *status } else { None }
     }
 
-    pub fn retry_after(&self) -> Option<Duration> {
-        if let Self::Refused { retry_after, .. } = self { *retry_after } else { None }
+    /// Whether the server refused the request in words that name this.
+    pub fn is_about(&self, word: &str) -> bool {
+        matches!(self, Self::Refused { status: Some(400 | 404 | 422 | 500), message, .. } if message.to_lowercase().contains(word))
     }
 
     fn is_too_long(&self) -> bool {
@@ -84,9 +87,19 @@ impl Fault {
         *status == Some(413) || TOO_LONG.iter().any(|phrase| said.contains(phrase))
     }
 
-    pub fn explain(self, engine: &OpenAi) -> EngineError {
-        let (address, variable) = (engine.address(), &engine.key_variable);
-        EngineError::Failed(match self {
+    /// [`Self::explain`], for a call with this prompt. No server says beforehand whether its model takes images.
+    pub fn explain_for(self, prompt: &Prompt, endpoint: &Endpoint) -> EngineError {
+        if !prompt.images.is_empty() && self.may_be_about_images() {
+            EngineError::ImagesRefused
+        } else {
+            self.explain(endpoint)
+        }
+    }
+
+    pub fn explain(self, endpoint: &Endpoint) -> EngineError {
+        let (address, variable, is_transient) = (endpoint.address(), &endpoint.key_variable, self.is_transient());
+        let wait = if let Self::Refused { retry_after, .. } = self { retry_after } else { None };
+        let detail = match self {
             _ if self.is_too_long() => return EngineError::PromptTooLong,
             Self::Link(cause) => {
                 format!("no answer from the model server at {address}: {cause}; check that it is running")
@@ -97,20 +110,28 @@ impl Fault {
                 format!("{address} refused the API key (HTTP 401); set {variable} to a valid key and restart the agent")
             }
             Self::Refused { status, message, retry_after, .. } => {
-                let message = engine.key.as_ref().map_or(message.clone(), |key| message.replace(key.expose(), "[key]"));
+                let message = endpoint
+                    .key
+                    .borrow()
+                    .as_ref()
+                    .map_or(message.clone(), |key| message.replace(key.expose(), "[key]"));
                 let said = text::cut(message.trim(), SHOWN_BYTES);
                 let what = status.map_or("reported an error".to_owned(), |status| format!("answered HTTP {status}"));
                 let fix = match (status, retry_after) {
                     (_, Some(wait)) => format!("retry in {} s", wait.as_secs()),
                     (Some(404 | 300..400), _) => {
-                        "check the model's name, and the base URL, which usually ends in /v1".to_owned()
+                        format!(
+                            "check the model's name, and that the base URL is like {}",
+                            endpoint.vendor.default_address
+                        )
                     }
                     (Some(400..=407 | 409..=428), _) => "check the agent's settings".to_owned(),
                     _ => "retry later".to_owned(),
                 };
                 format!("{address} {what}{}{said}; {fix}", if said.is_empty() { "" } else { ": " })
             }
-        })
+        };
+        if is_transient { EngineError::Transient { detail, wait } } else { EngineError::Failed(detail) }
     }
 }
 

@@ -1,0 +1,80 @@
+//! What a call costs, and when a budget allows no more of them.
+
+use pergola_wire::spending::{Budget, BudgetUse, Period, Price, Usage};
+use pergola_wire::{ErrorCode, Problem, Timestamp};
+
+const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
+/// Far above any real amount, and exact in JSON and in the database.
+const LARGEST_AMOUNT: f64 = 1e15;
+
+/// The start of the UTC day that lies `back` days before `now`.
+pub fn day_start(now: Timestamp, back: u32) -> Timestamp {
+    Timestamp::from_unix_micros((now.unix_micros().div_euclid(DAY_MICROS) - i64::from(back)) * DAY_MICROS)
+}
+
+/// From when calls count against a budget.
+pub fn period_start(period: Period, now: Timestamp) -> Timestamp {
+    match period {
+        Period::Day => day_start(now, 0),
+        Period::Month => day_start(now, u32::from(now.day_of_month()) - 1),
+        _ => Timestamp::default(),
+    }
+}
+
+pub fn cost(usage: &Usage, price: &Price) -> f64 {
+    let fresh = usage.input_tokens.saturating_sub(usage.cache_read_tokens).saturating_sub(usage.cache_write_tokens);
+    let parts = [
+        (fresh, price.input),
+        (usage.cache_read_tokens, price.cache_read.unwrap_or(price.input)),
+        (usage.cache_write_tokens, price.cache_write.unwrap_or(price.input)),
+        (usage.output_tokens, price.output),
+    ];
+    parts.iter().map(|(tokens, rate)| f64::from(*tokens) * rate).sum::<f64>() / 1e6
+}
+
+/// Refuses a further call once a budget is reached. A call's size is not known beforehand, so the last may pass it.
+pub fn admit(spent: &BudgetUse) -> Result<(), Problem> {
+    let BudgetUse { name, budget, tokens, cost, .. } = spent;
+    let (limit, used) = match (budget.tokens, budget.cost) {
+        (Some(limit), _) if *tokens >= limit => (format!("{} tokens", grouped(limit)), grouped(*tokens)),
+        (_, Some(limit)) if *cost >= limit => (dollars(limit), dollars(*cost)),
+        _ => return Ok(()),
+    };
+    let (whose, admin) = if spent.is_room { ("This room".to_owned(), "room") } else { (name.clone(), "server") };
+    let (period, wait) = match budget.period {
+        Period::Day => (" a day", ", or wait for midnight UTC"),
+        Period::Month => (" a month", ", or wait for next month"),
+        _ => ("", ""),
+    };
+    let detail =
+        format!("{whose} has spent {used} of its budget of {limit}{period}; ask a {admin} admin to raise it{wait}");
+    Err(Problem::new(ErrorCode::OverBudget, detail))
+}
+
+pub fn check_budget(budget: &Budget) -> Result<(), Problem> {
+    if budget.period == Period::Unknown {
+        return Err(Problem::new(ErrorCode::Invalid, "No such period; use day, month or total"));
+    }
+    check_amounts([budget.cost, budget.tokens.map(|tokens| tokens as f64)])
+}
+
+pub fn check_price(price: &Price) -> Result<(), Problem> {
+    check_amounts([Some(price.input), Some(price.output), price.cache_read, price.cache_write])
+}
+
+fn check_amounts(amounts: impl IntoIterator<Item = Option<f64>>) -> Result<(), Problem> {
+    if amounts.into_iter().flatten().all(|amount| (0.0..=LARGEST_AMOUNT).contains(&amount)) {
+        return Ok(());
+    }
+    Err(Problem::new(ErrorCode::Invalid, "An amount is negative or too large; give a number from 0 to 10^15"))
+}
+
+/// `1,200`
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// To the cent, or for less than a dollar to a hundredth of one.
+pub fn dollars(amount: f64) -> String {
+    format!("${amount:.*}", if amount < 1.0 { 4 } else { 2 })
+}

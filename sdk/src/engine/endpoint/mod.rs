@@ -1,0 +1,154 @@
+//! What the engines that call a model's HTTP API share: its address and key, the choice of model, and its errors.
+
+mod builder;
+mod fault;
+mod sse;
+
+pub use builder::ApiBuilder;
+pub use fault::Fault;
+pub use sse::{Payload, Payloads};
+
+use super::{Draft, EngineError, Reply};
+use crate::{http, text};
+use pergola_wire::rest::Secret;
+use reqwest::{Client, RequestBuilder, Response, Url};
+use serde_json::Value;
+use std::time::Duration;
+use tokio::sync::{OnceCell, watch};
+
+/// Text and arguments of one reply, reasoning included. A model that passes it is not going to stop.
+pub const REPLY_BYTES: usize = 4 * 1024 * 1024;
+pub const TOOL_CALLS: usize = 64;
+pub const ENDLESS: Fault = Fault::Unusable("the model did not stop writing; set a limit on its tokens");
+const MODELS_TIMEOUT: Duration = Duration::from_secs(10);
+const CUT_NOTE: &str = " [cut: the model reached its token limit]";
+
+pub struct Vendor {
+    pub address_variable: &'static str,
+    pub default_address: &'static str,
+    pub key_variable: &'static str,
+    pub default_model: &'static str,
+    /// From the base URL.
+    pub reply_path: &'static str,
+    pub models_path: &'static str,
+    pub authorize: fn(RequestBuilder, Option<&str>) -> RequestBuilder,
+}
+
+pub struct Endpoint {
+    vendor: &'static Vendor,
+    http: Client,
+    base_url: Url,
+    key: watch::Sender<Option<Secret>>,
+    key_variable: String,
+    model: OnceCell<String>,
+    pub max_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+}
+
+impl Vendor {
+    fn runs(&self, url: &Url) -> bool {
+        Url::parse(self.default_address).is_ok_and(|own| own.host() == url.host())
+    }
+}
+
+impl Endpoint {
+    /// Without anything secret.
+    pub fn address(&self) -> String {
+        http::shown(&self.base_url)
+    }
+
+    /// Whether it is `vendor`'s own service, and not an imitation of its API.
+    pub fn is_run_by(&self, vendor: &Vendor) -> bool {
+        vendor.runs(&self.base_url)
+    }
+
+    pub fn set_key(&self, key: Secret) {
+        self.key.send_replace(Some(key));
+    }
+
+    pub fn known_model(&self) -> Option<&str> {
+        self.model.get().map(String::as_str)
+    }
+
+    /// If no model was named, the first call asks the server what it offers.
+    pub async fn model(&self, draft: &Draft) -> Result<&str, Fault> {
+        let discover = async || {
+            let only = <[String; 1]>::try_from(self.offered().await?);
+            Ok(only.map_or_else(|_| self.vendor.default_model.to_owned(), |[only]| only))
+        };
+        let model = self.model.get_or_try_init(discover).await?;
+        draft.set_model(model);
+        Ok(model)
+    }
+
+    pub async fn models(&self) -> Result<Vec<String>, EngineError> {
+        self.offered().await.map_err(|fault| fault.explain(self))
+    }
+
+    pub async fn check(&self) -> Result<String, EngineError> {
+        let (offered, address) = (self.models().await?, self.address());
+        let model = self.model(&Draft::default()).await.map_err(|fault| fault.explain(self))?;
+        // A server with one model takes any name, and a listed name may carry a date or a tag.
+        if offered.len() > 1 && !offered.iter().any(|listed| listed.starts_with(model)) {
+            let names = text::cut(&offered.join(", "), 400);
+            return Err(EngineError::Failed(format!(
+                "{address} does not list the model {model}; name one of: {names}"
+            )));
+        }
+        Ok(format!("{model} at {address}"))
+    }
+
+    /// Empty if the server keeps no list.
+    async fn offered(&self) -> Result<Vec<String>, Fault> {
+        let mut request = self.http.get(self.url(self.vendor.models_path)).timeout(MODELS_TIMEOUT);
+        if self.is_run_by(&super::anthropic::ANTHROPIC) {
+            request = request.query(&[("limit", 1000)]);
+        }
+        let listing: Value = match self.send(request).await {
+            Ok(response) => response.json().await.unwrap_or_default(),
+            Err(fault) if fault.status() == Some(401) || (fault.is_transient() && fault.status() != Some(501)) => {
+                return Err(fault);
+            }
+            Err(_) => Value::Null,
+        };
+        Ok(super::items(&listing["data"]).filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
+    }
+
+    pub async fn ask(&self, body: &Value) -> Result<Payloads, Fault> {
+        self.send(self.http.post(self.url(self.vendor.reply_path)).json(body)).await.map(Payloads::new)
+    }
+
+    fn url(&self, path: &str) -> Url {
+        http::join(&self.base_url, path.split('/'))
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
+        let request = (self.vendor.authorize)(request, self.key.borrow().as_ref().map(Secret::expose));
+        let response = request.send().await.map_err(|error| Fault::Link(http::root_cause(&error.without_url())))?;
+        if response.status().is_success() { Ok(response) } else { Err(Fault::from_response(response).await) }
+    }
+}
+
+/// Why a model stopped writing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    Finished,
+    OnlyReasoned,
+    OutOfTokens,
+    Withheld,
+}
+
+impl Stop {
+    /// An empty reply is silence only if the model meant it.
+    pub fn judge(self, reply: Reply) -> Result<Reply, Fault> {
+        match (self, reply.text.is_empty() && reply.tool_calls.is_empty()) {
+            (Self::OutOfTokens, true) => {
+                Err(Fault::Unusable("the model ran out of tokens before it answered; raise the limit"))
+            }
+            (Self::Withheld, true) => Err(Fault::Unusable("the provider's content filter withheld the answer")),
+            (Self::OnlyReasoned, true) => Err(Fault::Unusable("the model reasoned but gave no answer; retry")),
+            (Self::OutOfTokens, false) if reply.tool_calls.is_empty() => Ok(Reply::text(reply.text + CUT_NOTE)),
+            _ => Ok(reply),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! An engine that plays a script, for demos and tests.
+
+use super::{Draft, Engine, EngineError, Prompt, Reply, ToolCall};
+use async_trait::async_trait;
+use pergola_wire::{build, spending::Usage};
+use serde::Deserialize;
+use serde_json::Value;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Plays one step of its script for each call, whatever it is asked, and is silent once the script has run out.
+pub struct Fake {
+    script: Vec<ScriptStep>,
+    played: AtomicUsize,
+}
+
+/// In a file it is a text, or `{text, tool_calls: [{name, arguments}], tokens}` with any of the three.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Written")]
+pub struct ScriptStep(Step);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a step is a text, or has any of the keys text, tool_calls and tokens")]
+enum Written {
+    Text(String),
+    Step(Step),
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Step {
+    text: Option<String>,
+    tool_calls: Vec<ScriptedCall>,
+    /// What the step reports having spent.
+    tokens: u32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct ScriptedCall {
+    name: String,
+    #[serde(default)]
+    arguments: serde_json::Map<String, Value>,
+}
+
+impl From<Written> for ScriptStep {
+    fn from(written: Written) -> Self {
+        match written {
+            Written::Text(text) => text.as_str().into(),
+            Written::Step(step) => Self(step),
+        }
+    }
+}
+
+impl From<&str> for ScriptStep {
+    fn from(text: &str) -> Self {
+        Self(Step { text: Some(text.to_owned()), ..Step::default() })
+    }
+}
+
+impl Fake {
+    pub fn new(script: impl IntoIterator<Item = impl Into<ScriptStep>>) -> Self {
+        Self { script: script.into_iter().map(Into::into).collect(), played: AtomicUsize::new(0) }
+    }
+}
+
+#[async_trait]
+impl Engine for Fake {
+    async fn respond(&self, _: &Prompt, draft: &Draft) -> Result<Reply, EngineError> {
+        let number = self.played.fetch_add(1, Ordering::Relaxed);
+        let step = self.script.get(number).map(|step| step.0.clone()).unwrap_or_default();
+        let calls = step.tool_calls.into_iter().enumerate().map(|(place, call)| {
+            ToolCall::new(format!("call_{number}_{place}"), call.name, Value::Object(call.arguments).to_string())
+        });
+        let reply = Reply { text: step.text.unwrap_or_default(), ..Reply::calling(calls.collect()) };
+        draft.push(&reply.text);
+        draft.set_usage(build!(Usage { output_tokens: step.tokens }));
+        Ok(reply)
+    }
+
+    fn model(&self) -> Option<&str> {
+        Some("script")
+    }
+}

@@ -1,0 +1,133 @@
+//! JSON-RPC with an agent: one request at a time, and what the agent sends while that is open.
+
+use super::{calls::ToolCalls, permission};
+use crate::child::Exit;
+use crate::engine::program::{Exchange, Trouble, lines::Lines};
+use crate::engine::{count, words};
+use pergola_wire::{build, spending::Usage};
+use serde_json::{Value, json};
+use std::time::Duration;
+use tokio::{io::AsyncWriteExt, process::ChildStdin};
+
+/// For saving its session. Not every agent ends with its input.
+const EXIT_WAIT: Duration = Duration::from_secs(2);
+const METHOD_NOT_FOUND: i32 = -32601;
+
+pub struct Link<'a> {
+    exchange: &'a Exchange<'a>,
+    lines: Lines,
+    stdin: ChildStdin,
+    requests: u32,
+    tool_calls: ToolCalls,
+    /// The answer is what was said last; what came before a tool call only announced it.
+    is_interrupted: bool,
+    /// Until then, updates are the replay of a session that is being loaded.
+    pub is_prompted: bool,
+    pub has_replayed: bool,
+    /// The program stopped talking.
+    pub is_cut_off: bool,
+    /// As OpenHands reports its tokens.
+    pub session_total: Option<Usage>,
+}
+
+impl<'a> Link<'a> {
+    pub fn start(exchange: &'a Exchange<'a>) -> Result<Self, String> {
+        let (lines, stdin) = Lines::start(&exchange.launch)?;
+        Ok(Self {
+            exchange,
+            lines,
+            stdin,
+            requests: 0,
+            tool_calls: ToolCalls::default(),
+            is_interrupted: false,
+            is_prompted: false,
+            has_replayed: false,
+            is_cut_off: false,
+            session_total: None,
+        })
+    }
+
+    pub fn answer(&self) -> String {
+        self.exchange.draft.text()
+    }
+
+    pub async fn call(&mut self, method: &str, params: Value) -> Result<Value, Trouble> {
+        self.requests += 1;
+        self.send(json!({"id": self.requests, "method": method, "params": params})).await;
+        while let Some(mut message) = self.lines.next().await? {
+            let (id, params, error) = (&message["id"], &message["params"], &message["error"]);
+            match message["method"].as_str() {
+                None if *id != self.requests => {}
+                None if error.is_null() => return Ok(message["result"].take()),
+                None => {
+                    return Err(self.exchange.reported(&format!(
+                        "{} {}",
+                        words(&error["message"]),
+                        words(&error["data"]["details"])
+                    )));
+                }
+                Some("session/update") => self.update(params)?,
+                Some("session/request_permission") => {
+                    let calls = self.tool_calls.meant_by(&params["toolCall"]);
+                    self.is_interrupted = true;
+                    calls.iter().for_each(|call| self.show(call));
+                    let outcome = permission::answer(self.exchange, &calls, &params["options"]).await;
+                    self.send(json!({"id": id, "result": {"outcome": outcome}})).await;
+                }
+                Some(_) if id.is_null() => {}
+                Some(_) => {
+                    self.send(json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}))
+                        .await
+                }
+            }
+        }
+        self.is_cut_off = true;
+        Err(format!("{} stopped in mid-turn; check that it speaks ACP", self.exchange.launch.name()).into())
+    }
+
+    pub async fn close(self) -> Option<Exit> {
+        drop(self.stdin);
+        tokio::time::timeout(EXIT_WAIT, self.lines.exit()).await.ok()
+    }
+
+    fn update(&mut self, params: &Value) -> Result<(), String> {
+        let (update, draft) = (&params["update"], self.exchange.draft);
+        match words(&update["sessionUpdate"]) {
+            kind if !self.is_prompted => {
+                self.has_replayed |= kind.ends_with("_message_chunk");
+                return Ok(());
+            }
+            "agent_message_chunk" if words(&update["content"]["text"]).is_empty() => {}
+            "agent_message_chunk" => {
+                if std::mem::take(&mut self.is_interrupted) {
+                    draft.clear();
+                }
+                self.lines.show(draft, words(&update["content"]["text"]))?;
+            }
+            "tool_call" | "tool_call_update" => {
+                self.is_interrupted |= self.tool_calls.note(update)?;
+                self.show(update);
+            }
+            _ => {}
+        }
+        let metas = [&params["_meta"], &update["_meta"]].into_iter().flat_map(|meta| [meta, &meta["field_meta"]]);
+        if let Some(total) = metas.filter_map(|meta| meta.get("openhands.dev/metrics")).next() {
+            let [input_tokens, cache_read_tokens, output_tokens] =
+                ["input_tokens", "cache_read_tokens", "output_tokens"].map(|key| count(&total[key]));
+            self.session_total = Some(build!(Usage { input_tokens, cache_read_tokens, output_tokens }));
+        }
+        Ok(())
+    }
+
+    fn show(&self, call: &Value) {
+        if let Some(title) = call["title"].as_str() {
+            self.exchange.draft.show_activity(title);
+        }
+    }
+
+    /// A program that has stopped reading is found out by its output ending.
+    async fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        self.stdin.write_all(format!("{message}\n").as_bytes()).await.ok();
+    }
+}

@@ -1,0 +1,87 @@
+//! The client's side of the Agent Client Protocol, version 1, for one turn.
+
+mod calls;
+mod link;
+mod permission;
+
+use super::{Exchange, Trouble};
+use crate::engine::{count, items, words};
+use link::Link;
+use pergola_wire::{build, spending::Usage};
+use serde_json::{Value, json};
+
+/// Modes in which agents ask before they act, the strictest first.
+const ASKING_MODES: [&str; 5] = ["read-only", "default", "always-ask", "ask", "manual"];
+/// OpenHands puts this before an answer that its model gives through its `finish` tool.
+const FINISH: &str = "Finish with message:\n";
+
+pub async fn converse(exchange: Exchange<'_>) -> Result<String, Trouble> {
+    let mut link = Link::start(&exchange)?;
+    let outcome = talk(&mut link, &exchange).await;
+    let (text, total) = (link.answer(), link.session_total);
+    let is_cut_off = link.is_cut_off;
+    let exit = link.close().await;
+    let id = match (outcome, exit) {
+        (Err(Trouble::Failed(_)), Some(exit)) if is_cut_off => return Err(exit.explain().into()),
+        (outcome, _) => outcome?,
+    };
+    if exchange.session.id != id {
+        exchange.session.forget();
+        exchange.session.id = id;
+    }
+    if let Some(total) = total.filter(|_| exchange.draft.usage().is_none()) {
+        exchange.draft.set_usage(exchange.session.share_of(total));
+    }
+    Ok(text.split_once(FINISH).map_or(text.clone(), |(_, answer)| answer.to_owned()))
+}
+
+/// Returns the session's id, if the agent can take it up again.
+async fn talk(link: &mut Link<'_>, exchange: &Exchange<'_>) -> Result<Option<String>, Trouble> {
+    let client = json!({"name": "pergola", "version": env!("CARGO_PKG_VERSION")});
+    let agent =
+        link.call("initialize", json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client})).await?;
+    let can = &agent["agentCapabilities"];
+    let (can_resume, can_load) = (can["sessionCapabilities"]["resume"].is_object(), can["loadSession"] == true);
+
+    let mut place = json!({"cwd": exchange.launch.folder.to_string_lossy(), "mcpServers": []});
+    let (id, session) = match &exchange.session.id {
+        None => {
+            let session = link.call("session/new", place).await?;
+            (words(&session["sessionId"]).to_owned(), session)
+        }
+        Some(id) => {
+            place["sessionId"] = id.as_str().into();
+            let session = link.call(if can_resume { "session/resume" } else { "session/load" }, place).await;
+            // Some agents load an id that they do not know as an empty session.
+            (id.clone(), session.ok().filter(|_| can_resume || link.has_replayed).ok_or(Trouble::SessionLost)?)
+        }
+    };
+    let modes = &session["modes"];
+    let asking =
+        ASKING_MODES.into_iter().find(|asking| items(&modes["availableModes"]).any(|mode| mode["id"] == *asking));
+    if let Some(mode) = asking.filter(|mode| modes["currentModeId"] != *mode) {
+        link.call("session/set_mode", json!({"sessionId": id, "modeId": mode})).await?;
+    }
+
+    link.is_prompted = true;
+    let prompt = json!([{"type": "text", "text": exchange.session.message(exchange.prompt)}]);
+    let result = link.call("session/prompt", json!({"sessionId": id, "prompt": prompt})).await?;
+    if result["usage"].is_object() {
+        exchange.draft.set_usage(usage(&result["usage"]));
+    }
+    match words(&result["stopReason"]) {
+        "end_turn" => {}
+        "max_tokens" | "max_turn_requests" if !link.answer().is_empty() => {}
+        reason => return Err(exchange.reported(&format!("it stopped without an answer ({reason})"))),
+    }
+    Ok((can_resume || can_load).then_some(id))
+}
+
+/// Agents differ on whether the input includes what is cached, which their total shows.
+fn usage(counts: &Value) -> Usage {
+    let keys = ["inputTokens", "cachedReadTokens", "cachedWriteTokens", "outputTokens", "thoughtTokens", "totalTokens"];
+    let [input, read, written, output, thought, total] = keys.map(|key| count(&counts[key]));
+    let output_tokens = output.saturating_add(thought);
+    let input_tokens = input.max(total.saturating_sub(output_tokens));
+    build!(Usage { input_tokens, cache_read_tokens: read, cache_write_tokens: written, output_tokens })
+}

@@ -1,0 +1,71 @@
+//! `openclaw agent --json`, which prints one document when the turn is over.
+
+use super::{Access, Exchange, Trouble, preset::beside_it};
+use crate::child::Launch;
+use crate::engine::{count, items, words};
+use pergola_wire::{build, spending::Usage};
+use serde_json::{Value, json};
+use std::{env, path::PathBuf};
+use tempfile::NamedTempFile;
+
+pub async fn converse(exchange: Exchange<'_>) -> Result<String, Trouble> {
+    let message = exchange.session.message(exchange.prompt);
+    let session = exchange.session.id.get_or_insert_with(|| uuid::Uuid::new_v4().to_string());
+    let agent = exchange.settings.openclaw_agent.as_deref().unwrap_or("main");
+    let launch = exchange.launch.clone().with([format!("--agent={agent}"), format!("--session-id={session}")]);
+    let (output, exit) = launch.run(message, |_| {}).await?;
+
+    // Its log may come first.
+    let start = if output.starts_with('{') { Some(0) } else { output.find("\n{") };
+    let document =
+        start.and_then(|start| serde_json::Deserializer::from_str(&output[start..]).into_iter::<Value>().next()?.ok());
+    let document = document.ok_or_else(|| exit.explain())?;
+    // Through a gateway, the result is wrapped.
+    let result = document.get("result").unwrap_or(&document);
+    let (about, counts) = (&result["meta"]["agentMeta"], &result["meta"]["agentMeta"]["usage"]);
+    if counts.is_object() {
+        let [fresh, read, written, output] =
+            ["input", "cacheRead", "cacheWrite", "output"].map(|key| count(&counts[key]));
+        let input_tokens = fresh.saturating_add(read).saturating_add(written);
+        exchange.draft.set_usage(build!(Usage {
+            input_tokens,
+            cache_read_tokens: read,
+            cache_write_tokens: written,
+            output_tokens: output
+        }));
+        exchange.draft.set_model(words(&about["model"]));
+    }
+    let text = items(&result["payloads"]).map(|payload| words(&payload["text"])).collect::<Vec<_>>().join("\n\n");
+    match document["error"]["message"].as_str() {
+        Some(said) => Err(exchange.reported(said)),
+        None if result["meta"]["aborted"] == true => Err(exchange.reported("the turn was aborted")),
+        None if !exit.is_success() || !result["payloads"].is_array() => Err(exit.explain().into()),
+        None if items(&result["payloads"]).all(|payload| payload["isError"] == true) && !text.is_empty() => {
+            Err(exchange.reported(&text))
+        }
+        None => Ok(text),
+    }
+}
+
+/// It has no flag for its tools, so it is given a configuration that includes the user's and then limits them.
+pub fn restrict(launch: &mut Launch, access: Access) -> Result<NamedTempFile, String> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let home = || Some(variable("OPENCLAW_HOME").or_else(env::home_dir)?.join(".openclaw"));
+    let state =
+        variable("OPENCLAW_STATE_DIR").or_else(home).ok_or("this user has no home folder; set OPENCLAW_STATE_DIR")?;
+    let own = variable("OPENCLAW_CONFIG_PATH").unwrap_or_else(|| state.join("openclaw.json"));
+    let tools = match access {
+        Access::Read => {
+            json!({"allow": ["read"], "deny": ["group:runtime", "write", "edit", "apply_patch"], "fs": {"workspaceOnly": true}})
+        }
+        Access::Edit => {
+            json!({"allow": ["read", "write", "edit"], "deny": ["group:runtime"], "fs": {"workspaceOnly": true}})
+        }
+        _ => json!({"deny": ["*"]}),
+    };
+    let file = beside_it(launch, ".json", &json!({"$include": own.to_string_lossy(), "tools": tools}).to_string())?;
+    let variables =
+        [("CONFIG_PATH", file.path()), ("STATE_DIR", &state), ("INCLUDE_ROOTS", own.parent().unwrap_or(&state))];
+    launch.variables.extend(variables.map(|(name, path)| (format!("OPENCLAW_{name}"), path.display().to_string())));
+    Ok(file)
+}

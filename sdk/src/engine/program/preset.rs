@@ -1,0 +1,146 @@
+//! Each vendor's program: what it is called, which credentials are its own, and the flags for each [`Access`].
+
+use super::{Access, ProgramSettings, openclaw};
+use crate::child::Launch;
+use crate::engine::EngineKind::{self, ClaudeCode, Codex, DeepAgents, GeminiCli, OpenClaw, OpenHands};
+use std::io::Write;
+use tempfile::NamedTempFile;
+
+pub struct Usual {
+    program: &'static str,
+    install: &'static str,
+    /// The starts of variables' names.
+    credentials: &'static str,
+    /// What it is given unless the operator has set them.
+    variables: &'static [(&'static str, &'static str)],
+}
+
+/// Gemini's API refuses an empty list of tools, so one harmless tool stays.
+const GEMINI_NO_TOOLS: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 998\n\n\
+                               [[rule]]\ntoolName = \"list_directory\"\ndecision = \"allow\"\npriority = 999\n";
+
+pub fn usual(kind: EngineKind) -> Option<Usual> {
+    let (program, install, credentials, variables): (_, _, _, &[_]) = match kind {
+        ClaudeCode => (
+            "claude",
+            "npm install -g @anthropic-ai/claude-code",
+            "ANTHROPIC_ CLAUDE_",
+            &[("CLAUDE_CODE_MAX_RETRIES", "3")],
+        ),
+        Codex => ("codex", "npm install -g @openai/codex", "OPENAI_ CODEX_", &[]),
+        GeminiCli => {
+            ("gemini", "npm install -g @google/gemini-cli", "GEMINI_ GOOGLE_", &[("GEMINI_CLI_NO_RELAUNCH", "true")])
+        }
+        OpenHands => (
+            "openhands",
+            "uv tool install openhands --python 3.12",
+            "OPENHANDS_ LLM_",
+            &[("OPENHANDS_SUPPRESS_BANNER", "1")],
+        ),
+        DeepAgents => (
+            "dcode",
+            "uv tool install deepagents-code --with 'agent-client-protocol<1'",
+            "DEEPAGENTS_ OPENAI_ ANTHROPIC_ GOOGLE_ OPENROUTER_",
+            &[],
+        ),
+        OpenClaw => ("openclaw", "npm install -g openclaw", "OPENCLAW_ OPENAI_ ANTHROPIC_ GEMINI_ OPENROUTER_", &[]),
+        _ => return None,
+    };
+    Some(Usual { program, install, credentials, variables })
+}
+
+/// Completes and checks the operator's settings.
+pub fn apply(ProgramSettings { kind, launch, access, .. }: &mut ProgramSettings) -> Result<(), String> {
+    match (*kind, *access) {
+        (EngineKind::Command, Access::None) => {}
+        (EngineKind::Command, _) => {
+            return Err("a command has whatever access its user has; confine it with a wrapper".into());
+        }
+        (ClaudeCode | Codex | OpenClaw, Access::Ask) => {
+            return Err(format!(
+                "{kind} cannot ask for approval; choose another access, or run it with the engine acp"
+            ));
+        }
+        _ => {}
+    }
+    let Some(usual) = usual(*kind) else {
+        let example =
+            format!("the engine {kind} needs a program, as in: agent-cli --engine {kind} --room r1 -- PROGRAM ARG");
+        return if launch.command.is_empty() { Err(example) } else { Ok(()) };
+    };
+    if launch.command.is_empty() {
+        (launch.command, launch.install) = (vec![usual.program.to_owned()], Some(usual.install));
+    }
+    launch.credentials.extend(usual.credentials.split(' ').map(str::to_owned));
+    let unset = usual.variables.iter().filter(|(name, _)| std::env::var_os(name).is_none());
+    launch.variables.extend(unset.map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
+    Ok(())
+}
+
+/// The command line for one turn, and a file that has to last as long.
+pub fn for_turn(settings: &ProgramSettings) -> Result<(Launch, Option<NamedTempFile>), String> {
+    let ProgramSettings { kind, access, model, .. } = settings;
+    let mut launch =
+        settings.launch.clone().with(flags(*kind, *access).iter().flat_map(|flags| flags.split_whitespace()));
+    if matches!(kind, ClaudeCode | Codex | GeminiCli | DeepAgents | OpenClaw) {
+        // As one argument, so that no name can be taken for a flag.
+        launch = launch.with(model.iter().map(|model| format!("--model={model}")));
+    }
+    let file = match (kind, access) {
+        (GeminiCli, Access::None) => {
+            let file = beside_it(&launch, ".toml", GEMINI_NO_TOOLS)?;
+            launch = launch.with([format!("--policy={}", file.path().display())]);
+            file
+        }
+        (OpenClaw, Access::None | Access::Read | Access::Edit) => openclaw::restrict(&mut launch, *access)?,
+        _ => return Ok((launch, None)),
+    };
+    Ok((launch, Some(file)))
+}
+
+/// A program that speaks ACP is started in a mode that asks, and the answers follow its access.
+fn flags(kind: EngineKind, access: Access) -> [&'static str; 2] {
+    use Access::{Edit, Full, None, Read};
+    let always = match kind {
+        ClaudeCode => {
+            "--print --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages \
+             --permission-prompts=none --disable-slash-commands"
+        }
+        Codex => r#"exec --json --skip-git-repo-check --config=approval_policy="never""#,
+        GeminiCli => "--acp --skip-trust --approval-mode=default",
+        OpenHands => "acp",
+        DeepAgents => "--acp",
+        OpenClaw => "agent --json --message-file=/dev/stdin",
+        _ => "",
+    };
+    let by_access = match (kind, access) {
+        (ClaudeCode, Full) => "--permission-mode=bypassPermissions",
+        (ClaudeCode, Edit) => {
+            "--restricted --strict-mcp-config --permission-mode=acceptEdits --tools=Read,Glob,Grep,Edit,Write"
+        }
+        (ClaudeCode, Read) => "--restricted --strict-mcp-config --permission-mode=dontAsk --tools=Read,Glob,Grep",
+        (ClaudeCode, _) => "--restricted --strict-mcp-config --permission-mode=dontAsk --tools=",
+        (Codex, Full) => "--sandbox=danger-full-access",
+        (Codex, Edit) => "--sandbox=workspace-write --ignore-rules",
+        (Codex, Read) => "--sandbox=read-only --ignore-rules",
+        (Codex, _) => {
+            r#"--sandbox=read-only --ignore-rules --disable=shell_tool --disable=view_image --disable=goals
+               --disable=multi_agent --config=agents.enabled=false --config=web_search="disabled""#
+        }
+        (DeepAgents, None | Read) => "--no-mcp --allow-fs-tools=ls,read_file,glob,grep",
+        (DeepAgents, Edit) => "--no-mcp",
+        (OpenClaw, None | Read | Edit) => "--local",
+        _ => "",
+    };
+    [always, by_access]
+}
+
+/// A file in the program's folder, which is the one place that it can read under any wrapper.
+pub fn beside_it(launch: &Launch, suffix: &str, content: &str) -> Result<NamedTempFile, String> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
+    let file = builder.prefix(".pergola-").suffix(suffix).tempfile_in(&launch.folder);
+    let written = file.and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
+    written.map_err(|cause| format!("cannot write {}'s restrictions: {cause}; make its folder writable", launch.name()))
+}

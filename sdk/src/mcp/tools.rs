@@ -1,0 +1,163 @@
+//! What each MCP tool does.
+
+use super::mentions;
+use crate::client::closing_answer;
+use crate::{Api, ChatClient, Error, Result, RoomState, tool::transcript};
+use pergola_wire::rest::{ContextQuery, Recollection};
+use pergola_wire::{Message, Outgoing, Participant, Seq, TurnState, build};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::time::Duration;
+
+/// Just under the minute after which many clients give up on a call.
+const DEFAULT_WAIT_SECONDS: u64 = 50;
+const LONGEST_WAIT_SECONDS: u64 = 3600;
+const DEFAULT_PAGE: u32 = 20;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Nothing {}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct InRoom {
+    /// Its name or id
+    room: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Read {
+    /// Its name or id
+    room: String,
+    /// Only messages before this number
+    before: Option<u64>,
+    /// 1 to 200; 20 by default
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    text: String,
+    /// Its name or id; all your rooms by default
+    room: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Send {
+    /// Its name or id
+    room: String,
+    /// Markdown
+    text: String,
+    /// The number of the question that this answers. With it, sending twice posts once
+    reply_to: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Wait {
+    /// Its name or id; all your rooms by default
+    room: Option<String>,
+    /// How long to wait, up to 3600; 50 by default
+    timeout_seconds: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Notes {
+    /// Its name or id
+    room: String,
+    text: String,
+}
+
+pub async fn list_rooms(api: &Api, _: Nothing) -> Result<String> {
+    let mut lines = Vec::new();
+    for RoomState { room, participants, participant_id, .. } in rooms(api, None).await? {
+        let label = |member: &Participant| {
+            let kind = if member.id == participant_id {
+                " (you)"
+            } else if member.is_agent() {
+                " (agent)"
+            } else {
+                ""
+            };
+            format!("{}{kind}", member.display_name)
+        };
+        let members: Vec<_> = participants.iter().map(label).collect();
+        lines.push(format!("{} (id {}): {}", room.name, room.id, members.join(", ")));
+    }
+    Ok(if lines.is_empty() {
+        "You are in no room; ask an admin to add you to one.".to_owned()
+    } else {
+        lines.join("\n")
+    })
+}
+
+pub async fn read_messages(api: &Api, Read { room, before, limit }: Read) -> Result<String> {
+    let query = build!(ContextQuery { before_seq: before.map(Seq), limit: limit.or(Some(DEFAULT_PAGE)) });
+    Ok(transcript(&api.context(&room, &query).await?, &state(api, &room).await?))
+}
+
+pub async fn search_messages(api: &Api, Search { text, room }: Search) -> Result<String> {
+    let (query, mut parts) = (build!(ContextQuery { q: Some(text), limit: Some(DEFAULT_PAGE) }), Vec::new());
+    for state in rooms(api, room).await? {
+        let found = api.context(state.room.id.as_str(), &query).await?;
+        parts.extend((!found.is_empty()).then(|| format!("In {}:\n{}", state.room.name, transcript(&found, &state))));
+    }
+    Ok(if parts.is_empty() { "No messages.".to_owned() } else { parts.join("\n\n") })
+}
+
+pub async fn send_message(api: &Api, Send { room, text, reply_to }: Send) -> Result<String> {
+    let is_agent = api.me().await?.kind == pergola_wire::Kind::Agent;
+    let question = match reply_to {
+        _ if !is_agent => None,
+        Some(seq) => Some(message_at(api, &room, Seq(seq)).await?),
+        None => handed_out(api, &room).await?.map(|open| open.message),
+    };
+    let outgoing = match &question {
+        Some(question) => closing_answer(question, text),
+        None => Outgoing::from(text),
+    };
+    let stored = api.post(&room, outgoing).await?;
+    let answered = question.map(|question| format!(", as the answer to #{}", question.seq)).unwrap_or_default();
+    Ok(format!("Sent #{}{answered}.", stored.seq))
+}
+
+pub async fn wait_for_mention(api: &Api, Wait { room, timeout_seconds }: Wait) -> Result<String> {
+    let limit = Duration::from_secs(timeout_seconds.unwrap_or(DEFAULT_WAIT_SECONDS).min(LONGEST_WAIT_SECONDS));
+    let question = mentions::next(&ChatClient::with_api(api.clone()).await?, room.as_deref(), limit).await?;
+    Ok(question.unwrap_or_else(|| "Nothing to answer yet; call wait_for_mention again.".to_owned()))
+}
+
+pub async fn stay_silent(api: &Api, InRoom { room }: InRoom) -> Result<String> {
+    let Some(open) = handed_out(api, &room).await? else { return Ok("No question is waiting there.".to_owned()) };
+    mentions::close_silently(&ChatClient::with_api(api.clone()).await?, &open.turn).await?;
+    Ok(format!("Left #{} unanswered.", open.message.seq))
+}
+
+pub async fn update_notes(api: &Api, Notes { room, text }: Notes) -> Result<String> {
+    api.set_notes(&room, &state(api, &room).await?.participant_id, text).await.map(|_| "Saved.".to_owned())
+}
+
+/// The question that `wait_for_mention` last returned, if it is still open.
+async fn handed_out(api: &Api, room: &str) -> Result<Option<Recollection>> {
+    Ok(api.memory(room, 0).await?.open.into_iter().find(|open| open.turn.state == Some(TurnState::Running)))
+}
+
+async fn message_at(api: &Api, room: &str, seq: Seq) -> Result<Message> {
+    let page = api.context(room, &build!(ContextQuery { before_seq: Some(seq.next()), limit: Some(1) })).await?;
+    let missing = || Error::Setup(format!("there is no message #{seq} in that room; leave out reply_to"));
+    page.into_iter().find(|message| message.seq == seq).ok_or_else(missing)
+}
+
+async fn state(api: &Api, room: &str) -> Result<RoomState> {
+    Ok(RoomState::described(api.room(room).await?, &api.me().await?.id))
+}
+
+/// The named room, or else all that the caller is a member of.
+async fn rooms(api: &Api, only: Option<String>) -> Result<Vec<RoomState>> {
+    if let Some(room) = only {
+        return Ok(vec![state(api, &room).await?]);
+    }
+    let (me, mut states) = (api.me().await?.id, Vec::new());
+    for room in api.rooms().await? {
+        states.push(RoomState::described(api.room(room.id.as_str()).await?, &me));
+    }
+    states.retain(|state| state.me().is_some());
+    Ok(states)
+}

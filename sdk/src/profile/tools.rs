@@ -1,0 +1,124 @@
+//! A profile's tools.
+
+use super::Profile;
+use crate::engine::EngineKind;
+use crate::tool::{self, CommandTool};
+use crate::{Error, Result, Tool};
+use serde::Deserialize;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+use std::fmt;
+use std::str::FromStr;
+
+/// An item of `tools`: a built-in's name, or a command's description.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    BuiltIn(BuiltIn),
+    Command(CommandTool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BuiltIn {
+    History,
+    Notes,
+    ReadFiles,
+    WriteFiles,
+}
+
+impl Profile {
+    pub(super) async fn build_tools(&self) -> Result<Vec<Tool>> {
+        let (mut tools, wrapper) = (Vec::new(), self.wrapper.as_deref().unwrap_or_default());
+        for choice in self.choices()? {
+            match choice {
+                ToolChoice::BuiltIn(BuiltIn::History) => tools.extend(tool::history()),
+                ToolChoice::BuiltIn(BuiltIn::Notes) => tools.push(tool::notes()),
+                ToolChoice::BuiltIn(_) if self.folder.is_none() => {
+                    return Err(Error::Setup(
+                        "the file tools need a folder to be confined to; name it with folder".into(),
+                    ));
+                }
+                ToolChoice::BuiltIn(BuiltIn::ReadFiles) => tools.extend(tool::read_files(self.working_folder()?)?),
+                ToolChoice::BuiltIn(BuiltIn::WriteFiles) => tools.push(tool::write_files(self.working_folder()?)?),
+                ToolChoice::Command(command) => tools.push(command.wrapped(&self.working_folder()?, wrapper)?),
+            }
+        }
+        for (name, server) in &self.mcp_servers {
+            tools.extend(server.wrapped(name, &self.working_folder()?, wrapper).await?);
+        }
+        let names: Vec<_> = tools.iter().map(|tool| tool.name.clone()).collect();
+        if let Some((_, name)) = names.iter().enumerate().find(|(place, name)| names[..*place].contains(name)) {
+            return Err(Error::Setup(format!("two tools are named {name}; rename one, or leave it out")));
+        }
+        if let Some(name) = self.risky.iter().find(|name| !names.contains(name)) {
+            return Err(Error::Setup(format!(
+                "risky names {name}, which is none of this agent's tools: {}",
+                names.join(", ")
+            )));
+        }
+        tools.iter_mut().for_each(|tool| tool.is_risky |= self.risky.contains(&tool.name));
+        Ok(tools)
+    }
+
+    /// A program has tools of its own, and of ours takes only the notes.
+    fn choices(&self) -> Result<Vec<ToolChoice>> {
+        let program = self.engine.filter(|kind| kind.runs_program());
+        let usual: &[_] = match program {
+            Some(EngineKind::Command) => &[],
+            Some(_) => &[BuiltIn::Notes],
+            None => &[BuiltIn::History, BuiltIn::Notes],
+        };
+        let chosen = self.tools.clone().unwrap_or_else(|| usual.iter().copied().map(ToolChoice::BuiltIn).collect());
+        let only_notes = self.mcp_servers.is_empty()
+            && chosen.iter().all(|tool| matches!(tool, ToolChoice::BuiltIn(BuiltIn::Notes)));
+        match program {
+            Some(kind) if !only_notes => Err(Error::Setup(format!(
+                "the engine {kind} takes no tools but notes; set others up in the program itself"
+            ))),
+            _ => Ok(chosen),
+        }
+    }
+}
+
+impl ToolChoice {
+    pub(super) fn command_mut(&mut self) -> Option<&mut Vec<String>> {
+        if let Self::Command(tool) = self { Some(&mut tool.command) } else { None }
+    }
+}
+
+impl FromStr for BuiltIn {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.trim().to_lowercase().replace('-', "_").as_str() {
+            "history" => Ok(Self::History),
+            "notes" => Ok(Self::Notes),
+            "read_files" => Ok(Self::ReadFiles),
+            "write_files" => Ok(Self::WriteFiles),
+            _ => Err(Error::Setup("the built-in tools are history, notes, read_files and write_files".into())),
+        }
+    }
+}
+
+/// By hand, because an untagged enum would lose the line and the reason of an error.
+impl<'de> Deserialize<'de> for ToolChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = ToolChoice;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a built-in tool's name, or a command's name, description and command")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<ToolChoice, E> {
+                name.parse().map(ToolChoice::BuiltIn).map_err(E::custom)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<ToolChoice, A::Error> {
+                CommandTool::deserialize(de::value::MapAccessDeserializer::new(map)).map(ToolChoice::Command)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
+}

@@ -1,0 +1,124 @@
+//! What an agent's model may call: a Rust function, a command, the tools of an MCP server, and the built-in ones.
+
+mod command;
+mod files;
+mod mcp;
+mod room;
+
+pub use command::CommandTool;
+pub use files::{read_files, write_files};
+pub use mcp::McpServer;
+pub(crate) use room::{NOTES, transcript};
+pub use room::{history, notes};
+
+use crate::{Api, Room};
+use futures_util::future::{BoxFuture, FutureExt};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+/// A longer result is cut.
+pub(crate) const RESULT_BYTES: usize = 16 * 1024;
+
+type Handler = dyn Fn(&str, Context) -> BoxFuture<'static, Result<String, String>> + Send + Sync;
+
+/// A function that an agent's model may call. An error, and arguments that do not fit, go back to the model.
+///
+/// ```
+/// use pergola_sdk::{Tool, schemars};
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Text {
+///     /// The text to count in.
+///     text: String,
+/// }
+///
+/// let tool = Tool::typed("count_words", "Counts the words of a text", |input: Text, _| async move {
+///     Ok::<_, String>(input.text.split_whitespace().count().to_string())
+/// });
+/// assert_eq!(tool.parameters["properties"]["text"]["description"], "The text to count in.");
+/// ```
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of the arguments.
+    pub parameters: Value,
+    /// Each call waits for a person in the room to allow it.
+    pub is_risky: bool,
+    handler: Arc<Handler>,
+}
+
+/// Where a tool is being called.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Context {
+    /// As the agent.
+    pub api: Api,
+    pub room: Room,
+}
+
+impl Tool {
+    /// A tool whose schema is that of `Input`, doc comments included.
+    pub fn typed<Input, Running, Failure>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        run: impl Fn(Input, Context) -> Running + Send + Sync + 'static,
+    ) -> Self
+    where
+        Input: DeserializeOwned + JsonSchema,
+        Running: Future<Output = Result<String, Failure>> + Send + 'static,
+        Failure: Display,
+    {
+        Self::new(name, description, schema_of::<Input>(), run)
+    }
+
+    /// A tool with a schema of its own. In a name, what model APIs refuse becomes `_`.
+    pub fn new<Input, Running, Failure>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: Value,
+        run: impl Fn(Input, Context) -> Running + Send + Sync + 'static,
+    ) -> Self
+    where
+        Input: DeserializeOwned,
+        Running: Future<Output = Result<String, Failure>> + Send + 'static,
+        Failure: Display,
+    {
+        let handler = move |arguments: &str, context| match serde_json::from_str(arguments) {
+            Ok(input) => run(input, context).map(|outcome| outcome.map_err(|failure| failure.to_string())).boxed(),
+            Err(error) => std::future::ready(Err(format!("the arguments are not valid: {error}"))).boxed(),
+        };
+        let name = pergola_core::names::tool(&name.into());
+        Self { name, description: description.into(), parameters, is_risky: false, handler: Arc::new(handler) }
+    }
+
+    /// Makes each call wait for a person's approval.
+    #[must_use]
+    pub fn risky(self) -> Self {
+        Self { is_risky: true, ..self }
+    }
+
+    pub(crate) async fn call(&self, arguments: &str, context: Context) -> Result<String, String> {
+        (self.handler)(if arguments.trim().is_empty() { "{}" } else { arguments }, context).await
+    }
+}
+
+/// Without references and titles, which cost tokens and which some servers do not read.
+pub(crate) fn schema_of<Input: JsonSchema>() -> Value {
+    let settings =
+        SchemaSettings::draft07().with(|settings| (settings.meta_schema, settings.inline_subschemas) = (None, true));
+    let mut schema = settings.into_generator().into_root_schema_for::<Input>();
+    schema.remove("title");
+    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Default::default()));
+    schema.to_value()
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,66 @@
+//! Agents' entries in the ledger: one before each call to a model, and one after it.
+
+use super::{
+    check_model,
+    extract::Body,
+    usage::{agent_budget, room_budget},
+};
+use crate::app::App;
+use crate::auth::Caller;
+use crate::error::{ApiError, ApiResult, OnConflict};
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use pergola_core::access::Permission;
+use pergola_wire::spending::{Call, CallEnd, CallOutcome, NewCall, Usage};
+use pergola_wire::{CallId, build, limits};
+
+/// Ask to call a model. It is refused with `over_budget` once the room's or the agent's budget is used up.
+#[utoipa::path(post, path = "/rooms/{room}/calls", request_body = NewCall, responses((status = 204)))]
+pub async fn start(
+    State(app): State<App>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Body(new): Body<NewCall>,
+) -> ApiResult<StatusCode> {
+    caller.require_agent()?;
+    let room = app.require(&caller, &room, Permission::Post).await?.room;
+    check_model(Some(&new.model))?;
+    if !(1..=limits::CLIENT_ID_BYTES).contains(&new.id.as_str().len()) {
+        return Err(ApiError::invalid("A call's id has 1 to 128 bytes; use a UUID"));
+    }
+    let cause = match new.cause_seq {
+        Some(seq) => app.store.message_at(&room.id, seq).await?,
+        None => None,
+    };
+    let budgets = room_budget(&room).into_iter().chain(agent_budget(&caller.account)).collect();
+    let call = build!(Call {
+        id: new.id,
+        room_id: Some(room.id),
+        room_name: room.name,
+        agent_id: Some(caller.account.id),
+        agent_name: caller.account.name,
+        cause_seq: cause.as_ref().map(|cause| cause.seq),
+        caused_by: cause.map(|cause| cause.sender_name).unwrap_or_default(),
+        model: new.model,
+        usage: build!(Usage { input_tokens: new.estimated_input_tokens }),
+    });
+    app.store.start_call(&call, budgets).await.on_conflict("An earlier call has that id; use a new UUID")??;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Say how a call ended. It is outside the room's routes, because the agent may have been removed meanwhile.
+#[utoipa::path(put, path = "/calls/{id}", request_body = CallEnd, responses((status = 204)))]
+pub async fn end(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<CallId>,
+    Body(end): Body<CallEnd>,
+) -> ApiResult<StatusCode> {
+    caller.require_agent()?;
+    check_model(end.model.as_deref())?;
+    if !matches!(end.outcome, CallOutcome::Done | CallOutcome::Failed | CallOutcome::Cancelled) {
+        return Err(ApiError::invalid("No such outcome; use done, failed or cancelled"));
+    }
+    let is_known = app.store.end_call(&id, Some(&caller.account.id), &end).await?;
+    is_known.then_some(StatusCode::NO_CONTENT).ok_or_else(|| ApiError::not_found("Call not found; start it first"))
+}

@@ -1,0 +1,256 @@
+//! The ledger of model calls, and the prices that it is reckoned with.
+
+use super::{Result, Store, begin, now, to_seq, to_sql};
+use pergola_core::spending::{admit, cost, period_start};
+use pergola_wire::spending::{BudgetUse, Call, CallEnd, Price, Unmetered, Usage, UsageRow};
+use pergola_wire::{AccountId, CallId, Problem, RoomId, Timestamp, build, limits};
+use sqlx::query::QueryAs;
+use sqlx::sqlite::{SqliteArguments, SqliteRow};
+use sqlx::{FromRow, Sqlite, SqliteConnection};
+
+/// Which part of the ledger to read.
+pub struct Scope {
+    /// Only the rooms that this account is a member of.
+    pub viewer: Option<AccountId>,
+    pub room: Option<RoomId>,
+    pub agent: Option<AccountId>,
+    pub since: Timestamp,
+}
+
+/// A condition on `room_id` and `agent_id`, with the parameters that [`Scope::query`] binds. `$4` is the time.
+macro_rules! in_scope {
+    () => {
+        "($1 IS NULL OR room_id IN (SELECT room_id FROM participants WHERE account_id = $1))
+         AND ($2 IS NULL OR room_id = $2) AND ($3 IS NULL OR agent_id = $3)"
+    };
+}
+
+impl Scope {
+    fn query<Row: for<'r> FromRow<'r, SqliteRow>>(
+        &self,
+        sql: &'static str,
+    ) -> QueryAs<'_, Sqlite, Row, SqliteArguments> {
+        sqlx::query_as(sql)
+            .bind(self.viewer.as_ref().map(AccountId::as_str))
+            .bind(self.room.as_ref().map(RoomId::as_str))
+            .bind(self.agent.as_ref().map(AccountId::as_str))
+            .bind(self.since.unix_micros())
+    }
+}
+
+#[derive(FromRow)]
+struct CallRow {
+    id: String,
+    room_id: Option<String>,
+    room_name: String,
+    agent_id: Option<String>,
+    agent_name: String,
+    cause_seq: Option<i64>,
+    caused_by: String,
+    model: String,
+    outcome: String,
+    input_tokens: u32,
+    cache_read_tokens: u32,
+    cache_write_tokens: u32,
+    output_tokens: u32,
+    estimated: bool,
+    cost: Option<f64>,
+    started_at: i64,
+    ended_at: Option<i64>,
+}
+
+impl From<CallRow> for Call {
+    fn from(row: CallRow) -> Self {
+        let CallRow { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, estimated, .. } = row;
+        build!(Call {
+            id: row.id.into(),
+            room_id: row.room_id.map(Into::into),
+            room_name: row.room_name,
+            agent_id: row.agent_id.map(Into::into),
+            agent_name: row.agent_name,
+            cause_seq: row.cause_seq.map(to_seq),
+            caused_by: row.caused_by,
+            model: row.model,
+            outcome: row.outcome.as_str().into(),
+            usage: build!(Usage { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, estimated }),
+            cost: row.cost,
+            started_at: Timestamp::from_unix_micros(row.started_at),
+            ended_at: row.ended_at.map(Timestamp::from_unix_micros),
+        })
+    }
+}
+
+type PriceRow = (String, f64, f64, Option<f64>, Option<f64>);
+
+fn price((model, input, output, cache_read, cache_write): PriceRow) -> Price {
+    build!(Price { model, input, output, cache_read, cache_write })
+}
+
+impl Store {
+    /// Enters a call, unless one of `budgets` is used up. Checking and entering are one transaction, so that calls
+    /// which start together see each other.
+    pub async fn start_call(&self, call: &Call, budgets: Vec<BudgetUse>) -> Result<std::result::Result<(), Problem>> {
+        let (room, agent) = (call.room_id.as_ref().map(RoomId::as_str), call.agent_id.as_ref().map(AccountId::as_str));
+        let mut tx = begin(&self.writer).await?;
+        let known = sqlx::query("SELECT 1 FROM calls WHERE id = $1 AND agent_id = $2 AND outcome = 'running'");
+        if known.bind(call.id.as_str()).bind(agent).fetch_optional(&mut *tx).await?.is_some() {
+            return Ok(Ok(()));
+        }
+        for budget in budgets {
+            let owner = if budget.is_room { room } else { agent };
+            if let Err(refusal) = admit(&spent(&mut tx, owner.unwrap_or_default(), budget).await?) {
+                return Ok(Err(refusal));
+            }
+        }
+        // An agent makes one call at a time in a room.
+        let abandon = sqlx::query(
+            "UPDATE calls SET outcome = 'interrupted' WHERE outcome = 'running' AND agent_id = $1 AND room_id = $2",
+        );
+        abandon.bind(agent).bind(room).execute(&mut *tx).await?;
+        sqlx::query(
+            "INSERT INTO calls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'running', $9, 0, 0, 0, TRUE, $10, $11, NULL)",
+        )
+        .bind(call.id.as_str())
+        .bind(room)
+        .bind(&call.room_name)
+        .bind(agent)
+        .bind(&call.agent_name)
+        .bind(call.cause_seq.map(to_sql))
+        .bind(&call.caused_by)
+        .bind(&call.model)
+        .bind(call.usage.input_tokens)
+        .bind(priced(&mut tx, &call.model, &call.usage).await?)
+        .bind(now())
+        .execute(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(Ok(()))
+    }
+
+    /// Records how a call ended; the first word stands. Returns false if `agent` started no such call.
+    pub async fn end_call(&self, id: &CallId, agent: Option<&AccountId>, end: &CallEnd) -> Result<bool> {
+        let mut tx = begin(&self.writer).await?;
+        let started = sqlx::query_scalar::<_, String>("SELECT model FROM calls WHERE id = $1 AND agent_id IS $2");
+        let started = started.bind(id.as_str()).bind(agent.map(AccountId::as_str)).fetch_optional(&mut *tx).await?;
+        let Some(model) = started.map(|model| end.model.clone().unwrap_or(model)) else { return Ok(false) };
+        sqlx::query(
+            "UPDATE calls SET outcome = $2, model = $3, input_tokens = $4, cache_read_tokens = $5,
+                 cache_write_tokens = $6, output_tokens = $7, estimated = $8, cost = $9, ended_at = $10
+             WHERE id = $1 AND ended_at IS NULL",
+        )
+        .bind(id.as_str())
+        .bind(end.outcome.as_str())
+        .bind(&model)
+        .bind(end.usage.input_tokens)
+        .bind(end.usage.cache_read_tokens)
+        .bind(end.usage.cache_write_tokens)
+        .bind(end.usage.output_tokens)
+        .bind(end.usage.estimated)
+        .bind(priced(&mut tx, &model, &end.usage).await?)
+        .bind(now())
+        .execute(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    /// Fills in what the room or agent with this id has spent of `budget`.
+    pub async fn spent(&self, owner: &str, budget: BudgetUse) -> Result<BudgetUse> {
+        spent(&mut *self.readers.acquire().await?, owner, budget).await
+    }
+
+    /// A page of calls, newest first.
+    pub async fn calls(&self, scope: &Scope, before: Option<&CallId>) -> Result<Vec<Call>> {
+        let query = scope.query::<CallRow>(concat!(
+            "SELECT * FROM calls WHERE started_at >= $4 AND ",
+            in_scope!(),
+            " AND ($5 IS NULL OR (started_at, id) < (SELECT started_at, id FROM calls WHERE id = $5))
+             ORDER BY started_at DESC, id DESC LIMIT $6"
+        ));
+        let rows = query.bind(before.map(CallId::as_str)).bind(limits::PAGE_MESSAGES).fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(Call::from).collect())
+    }
+
+    pub async fn usage(&self, scope: &Scope) -> Result<Vec<UsageRow>> {
+        let query = scope.query::<(String, String, String, String, u64, u64, u64, u64, u64, Option<f64>)>(concat!(
+            "SELECT date(started_at / 1000000, 'unixepoch'), room_name, agent_name, model, count(*),
+                    sum(outcome NOT IN ('running', 'done')), sum(input_tokens), sum(output_tokens),
+                    sum(estimated * (input_tokens + output_tokens)), sum(cost)
+             FROM calls WHERE started_at >= $4 AND ",
+            in_scope!(),
+            " GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"
+        ));
+        let rows = query.fetch_all(&self.readers).await?.into_iter().map(|row| {
+            let (day, room_name, agent_name, model, calls, unfinished, input, output, estimated_tokens, cost) = row;
+            build!(UsageRow {
+                day,
+                room_name,
+                agent_name,
+                model,
+                calls,
+                unfinished,
+                input_tokens: input,
+                output_tokens: output,
+                estimated_tokens,
+                cost,
+            })
+        });
+        Ok(rows.collect())
+    }
+
+    pub async fn unmetered(&self, scope: &Scope) -> Result<Vec<Unmetered>> {
+        let query = scope.query::<(String, String, u64)>(concat!(
+            "WITH agents AS (SELECT p.id, p.room_id, a.id AS agent_id, a.name
+                             FROM participants p JOIN accounts a ON a.id = p.account_id WHERE a.kind = 'agent')
+             SELECT (SELECT name FROM rooms WHERE id = m.room_id), name,
+                    (SELECT count(*) FROM entries
+                     WHERE room_id = m.room_id AND +participant_id = m.id AND created_at >= $4 AND change IS NULL)
+             FROM agents m WHERE ",
+            in_scope!(),
+            " AND NOT EXISTS (SELECT 1 FROM calls WHERE agent_id = m.agent_id AND +room_id = m.room_id AND started_at >= $4)
+             ORDER BY 1, 2"
+        ));
+        let rows = query.fetch_all(&self.readers).await?.into_iter().filter(|(.., messages)| *messages > 0);
+        Ok(rows
+            .map(|(room_name, agent_name, messages)| build!(Unmetered { room_name, agent_name, messages }))
+            .collect())
+    }
+
+    pub async fn prices(&self) -> Result<Vec<Price>> {
+        let rows = sqlx::query_as("SELECT * FROM prices ORDER BY model").fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(price).collect())
+    }
+
+    pub async fn set_price(&self, price: &Price) -> Result<()> {
+        let query = sqlx::query("INSERT OR REPLACE INTO prices VALUES ($1, $2, $3, $4, $5)").bind(&price.model);
+        let query = query.bind(price.input).bind(price.output).bind(price.cache_read).bind(price.cache_write);
+        query.execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn delete_price(&self, model: &str) -> Result<bool> {
+        let query = sqlx::query("DELETE FROM prices WHERE model = $1").bind(model);
+        Ok(query.execute(&self.writer).await?.rows_affected() == 1)
+    }
+}
+
+async fn spent(connection: &mut SqliteConnection, owner: &str, mut budget: BudgetUse) -> Result<BudgetUse> {
+    macro_rules! sum {
+        ($column:literal) => {
+            concat!(
+                "SELECT coalesce(sum(input_tokens + output_tokens), 0), total(cost) FROM calls WHERE started_at >= $2 AND ",
+                $column,
+                " = $1"
+            )
+        };
+    }
+    let since = period_start(budget.budget.period, Timestamp::now());
+    let query = sqlx::query_as(if budget.is_room { sum!("room_id") } else { sum!("agent_id") });
+    (budget.tokens, budget.cost) = query.bind(owner).bind(since.unix_micros()).fetch_one(connection).await?;
+    Ok(budget)
+}
+
+async fn priced(connection: &mut SqliteConnection, model: &str, usage: &Usage) -> Result<Option<f64>> {
+    let row = sqlx::query_as("SELECT * FROM prices WHERE model = $1").bind(model).fetch_optional(connection).await?;
+    Ok(row.map(|row| cost(usage, &price(row))))
+}

@@ -1,0 +1,11 @@
+//! What writes the answers.
+
+mod anthropic;
+mod cases;
+mod conformance;
+#[cfg(feature = "live")]
+mod live;
+mod openai;
+mod portal;
+#[cfg(unix)]
+mod programs;

@@ -1,0 +1,103 @@
+//! Pergola as an MCP server, with the official Python client.
+
+use pergola_sdk::wire::TurnState;
+use pergola_tests::{Process, TestApp, binary, python, test_file};
+use serde_json::{Value, json};
+
+struct Client {
+    process: Process,
+    calls: usize,
+}
+
+impl Client {
+    async fn start(app: &TestApp, target: &[&str], token: &str) -> Self {
+        let mut command = tokio::process::Command::new(python());
+        command
+            .arg(test_file("programs/mcp_client.py"))
+            .args(target)
+            .env("TOKEN", token)
+            .env("PERGOLA_HOME", app.home());
+        let mut process = Process::spawn(&mut command);
+        let tools = "list_rooms read_messages search_messages send_message stay_silent update_notes wait_for_mention";
+        assert_eq!(process.printed("tools: ").await, tools);
+        Self { process, calls: 0 }
+    }
+
+    async fn begin(&mut self, tool: &str, arguments: Value) {
+        self.calls += 1;
+        self.process.write(format!("{} {tool} {arguments}\n", self.calls)).await;
+    }
+
+    async fn result(&mut self) -> String {
+        serde_json::from_str(&self.process.printed(&format!("#{}=", self.calls)).await).unwrap()
+    }
+
+    async fn call(&mut self, tool: &str, arguments: Value) -> String {
+        self.begin(tool, arguments).await;
+        self.result().await
+    }
+}
+
+async fn takes_part(app: &TestApp, mut client: Client) {
+    app.create_room("private").await;
+    app.owner.post("private", "a plum secret").await.unwrap();
+    let (_ana, mut boss) = (app.person("ana").await, app.boss().join().await);
+    let rooms = client.call("list_rooms", json!({})).await;
+    assert!(rooms.starts_with("r1 (id ") && rooms.contains("Coder (you)") && !rooms.contains("private"), "{rooms}");
+    assert!(client.call("wait_for_mention", json!({"timeout_seconds": 0})).await.starts_with("Nothing to answer"));
+
+    client.begin("wait_for_mention", json!({})).await;
+    boss.say("@ana the word is plum").await;
+    let question = boss.say("@Coder which word?").await;
+    let handed = client.result().await;
+    assert!(handed.ends_with("\n[참고] boss: @ana the word is plum\nboss: @Coder which word?"), "{handed}");
+    assert_eq!(client.call("wait_for_mention", json!({"room": "r1"})).await, handed, "a lost result loses no question");
+    for _ in 0..2 {
+        let sent = client.call("send_message", json!({"room": "r1", "text": "plum", "reply_to": 2})).await;
+        assert_eq!(sent, "Sent #3, as the answer to #2.");
+    }
+    boss.reaches("Coder", &question, TurnState::Done).await;
+
+    let away = boss.say("@Coder asked while away").await;
+    client.call("update_notes", json!({"room": "r1", "text": "likes plums"})).await;
+    assert!(
+        client
+            .call("wait_for_mention", json!({}))
+            .await
+            .ends_with("Your notes: likes plums\nboss: @Coder asked while away")
+    );
+    client.call("stay_silent", json!({"room": "r1"})).await;
+    boss.reaches("Coder", &away, TurnState::Silent).await;
+
+    assert_eq!(
+        client.call("search_messages", json!({"text": "plum"})).await,
+        "In r1:\n#1 boss: @ana the word is plum\n#3 Coder: plum"
+    );
+    assert_eq!(client.call("read_messages", json!({"room": "r1", "before": 4, "limit": 1})).await, "#3 Coder: plum");
+    for (tool, arguments) in [
+        ("read_messages", json!({"room": "private"})),
+        ("send_message", json!({"room": "private", "text": "x"})),
+        ("send_message", json!({})),
+    ] {
+        assert!(client.call(tool, arguments).await.starts_with("error: "));
+    }
+    assert!(app.client_cli("usage", "").await.ok().contains("Unmetered: Coder wrote 1 in r1"));
+}
+
+#[tokio::test]
+#[ignore = "needs the Python packages that scripts/test installs"]
+async fn an_outside_agent_takes_part_over_http() {
+    let app = TestApp::start().await;
+    let (agent, url) = (app.agent("Coder").await, format!("{}/mcp", app.url()));
+    let bare = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    assert_eq!(bare.post(&url).json(&json!({})).send().await.unwrap().status(), 401);
+    takes_part(&app, Client::start(&app, &[&url], agent.token.expose()).await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the Python packages that scripts/test installs"]
+async fn an_outside_agent_takes_part_over_stdio_with_no_token() {
+    let (app, program) = (TestApp::start().await, binary("agent-cli"));
+    let command = [program.to_str().unwrap(), "mcp", "--name", "Coder", "--room", "r1"];
+    takes_part(&app, Client::start(&app, &command, "").await).await;
+}

@@ -1,0 +1,107 @@
+//! The ledger and budgets.
+
+use pergola_sdk::wire::spending::CallOutcome::{Done, Interrupted};
+use pergola_sdk::wire::{Seq, TurnState};
+use pergola_tests::{Answer, Model, TestApp, delta};
+use serde_json::{Value, json};
+
+/// Each call is 600 tokens: 400 fresh, 100 cached and 100 out.
+async fn metered(content: Value) -> Model {
+    let usage =
+        json!({"prompt_tokens": 500, "completion_tokens": 100, "prompt_tokens_details": {"cached_tokens": 100}});
+    let body = format!("{}data: {}\n\ndata: [DONE]\n\n", delta(content), json!({"choices": [], "usage": usage}));
+    Model::start(move |_| Answer::raw(&body)).await
+}
+
+#[tokio::test]
+async fn a_budget_of_1000_allows_two_calls_of_600_and_the_room_says_why_there_is_no_third() {
+    for (owner, whose) in [("rooms budget r1", "This room"), ("agents budget bot", "bot")] {
+        let (mut app, model) = (TestApp::start().await, metered(json!({"content": "ok"})).await);
+        let _agent = app.run_agent("bot", &model, &[]).await;
+        assert!(
+            app.client_cli(&format!("{owner} --tokens 1000"), "")
+                .await
+                .ok()
+                .ends_with("may spend 1,000 tokens in all.\n")
+        );
+        app.client_cli("--room r1 --wait", "one\ntwo").await.ok();
+        app.crash_and_restart().await;
+        let third = app.client_cli("--room r1 --wait", "three").await;
+        assert!(
+            third.stdout.contains(&format!("{whose} has spent 1,200 of its budget of 1,000 tokens; ask a")),
+            "{third:?}"
+        );
+        assert_eq!((model.requests().len(), app.calls().await.len()), (2, 2));
+        assert!(app.client_cli("usage", "").await.ok().contains("1,000 tokens in all; spent 1,200 tokens."));
+
+        app.client_cli(&format!("{owner} --none"), "").await.ok();
+        assert!(app.client_cli("--room r1 --wait --history 0", "/retry").await.ok().contains("bot: ok"));
+    }
+}
+
+#[tokio::test]
+async fn a_budget_in_dollars_ends_a_tool_loop_between_its_steps() {
+    let call = json!({"tool_calls": [{"id": "c", "function": {"name": "read_history", "arguments": "{}"}}]});
+    let (app, model) = (TestApp::start().await, metered(call).await);
+    let (_agent, mut boss) = (app.run_agent("bot", &model, &[]).await, app.boss().join().await);
+    app.client_cli("prices set test-model --input 1000 --output 2000 --cache-read 100", "").await.ok();
+    app.client_cli("rooms budget r1 --cost 1.5 --per day", "").await.ok();
+    let question = boss.say("go").await;
+    let verdict = boss.reaches("bot", &question, TurnState::Failed).await;
+    assert!(verdict.detail.as_ref().unwrap().contains("spent $1.83 of its budget of $1.50 a day"), "{verdict:?}");
+    let calls: Vec<_> = app.calls().await.into_iter().map(|call| (call.cost, call.cause_seq, call.model)).collect();
+    assert_eq!(calls, vec![(Some(0.61), Some(Seq(1)), "test-model".to_owned()); 3]);
+
+    app.sql("UPDATE calls SET started_at = started_at - 86400000000").await;
+    let report = app.owner.usage(&Default::default()).await.unwrap();
+    assert_eq!((report.budgets[0].tokens, report.rows[0].input_tokens), (0, 1500));
+}
+
+#[tokio::test]
+async fn estimates_are_marked_a_crash_leaves_its_row_and_agents_are_causes_too() {
+    let (app, (model, _pieces)) = (TestApp::start().await, Model::paced().await);
+    let (mut agent, mut boss) = (app.run_agent("bot", &model, &[]).await, app.boss().join().await);
+    let question = app.agent("other").await.api.post("r1", "@bot hello").await.unwrap();
+    model.request(0).await;
+    agent.kill().await;
+    let _agent = app.run_agent("bot", &model, &[]).await;
+    boss.reply("bot", &question).await;
+    let calls = app.calls().await;
+    assert_eq!(
+        calls.iter().map(|call| (call.outcome, &*call.caused_by)).collect::<Vec<_>>(),
+        [(Interrupted, "other"), (Done, "other")]
+    );
+    assert!(calls.iter().all(|call| call.usage.estimated && call.usage.input_tokens > 0 && call.cost.is_none()));
+    let shown = app.client_cli("usage", "").await.ok();
+    assert!(shown.contains("~3 ") && shown.contains("Unmetered: other wrote 1 in r1"), "{shown}");
+    assert!(app.client_cli("usage --calls", "").await.ok().contains("#1 other  test-model  interrupted"));
+}
+
+#[tokio::test]
+async fn people_see_only_their_rooms_and_only_admins_set_limits() {
+    let (app, model) = (TestApp::start().await, Model::parrot().await);
+    let _agent = app.run_agent("bot", &model, &[]).await;
+    app.client_cli("--room r1 --wait", "hi").await.ok();
+    app.create_room("r2").await;
+    let (ana, ben, other) = (app.person("ana").await, app.person_in("ben", &["r2"]).await, app.agent("other").await);
+    assert_eq!(ana.api.calls(&Default::default()).await.unwrap().len(), 1);
+    assert!(
+        ben.api.calls(&Default::default()).await.unwrap().is_empty()
+            && ben.api.usage(&Default::default()).await.unwrap().rows.is_empty()
+    );
+    let (budget, price) = (json!({"budget": {"tokens": 1}}), json!({"model": "m", "input": 0, "output": 0}));
+    let end = format!("PUT /calls/{}", app.calls().await[0].id);
+    let refusals = [
+        (&ben, "GET /usage?room=r1", Value::Null, 403),
+        (&other, "GET /usage", Value::Null, 403),
+        (&ana, "PATCH /rooms/r1", budget.clone(), 403),
+        (&other, "PUT /agents/other", budget, 403),
+        (&ana, "PUT /prices", price, 403),
+        (&ana, "POST /rooms/r1/calls", json!({"id": "x"}), 403),
+        (&other, &end, json!({"outcome": "done"}), 404),
+        (&app.boss(), "PATCH /rooms/r1", json!({"budget": {"cost": -1}}), 400),
+    ];
+    for (caller, route, body, status) in refusals {
+        assert_eq!(caller.http(route, body).await.0, status, "{route}");
+    }
+}

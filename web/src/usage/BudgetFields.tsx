@@ -1,0 +1,48 @@
+// A room's or an agent's budget, as part of a form.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Budget, Period } from "../api/types";
+import { t } from "../i18n";
+import { Field, type Fields } from "../ui/Form";
+
+const PERIODS = ["day", "month", "total"] as const;
+
+export function readAmount(text: string): number | null {
+  return text === "" ? null : Number(text);
+}
+
+export function readBudget(field: Fields): Budget {
+  return { tokens: readAmount(field("tokens")), cost: readAmount(field("cost")), period: field("period") as Period };
+}
+
+export function BudgetFields({ budget }: { budget?: Budget | null }): VNode {
+  const [chosen, setChosen] = useState<string>(budget?.period ?? "month");
+  return (
+    <fieldset class="budget">
+      <legend>{t.budget}</legend>
+      <Field label={t.tokens}>
+        {(props) => (
+          <input {...props} name="tokens" type="number" min={0} defaultValue={String(budget?.tokens ?? "")} />
+        )}
+      </Field>
+      <Field label={t.dollars}>
+        {(props) => (
+          <input {...props} name="cost" type="number" min={0} step="any" defaultValue={String(budget?.cost ?? "")} />
+        )}
+      </Field>
+      <Field label={t.period}>
+        {(props) => (
+          <select {...props} name="period" value={chosen} onChange={(event) => setChosen(event.currentTarget.value)}>
+            {PERIODS.map((period) => (
+              <option key={period} value={period}>
+                {t.per[period]}
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <small>{t.budgetHint}</small>
+    </fieldset>
+  );
+}

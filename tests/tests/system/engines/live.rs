@@ -60,7 +60,7 @@ async fn real(kind: EngineKind) -> (Case, &'static str) {
         }
         OpenClaw => {
             let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-            let gateway = json!({"mode": "local", "port": port, "auth": {"mode": "token", "token": "for-this-test"}});
+            let gateway = json!({"mode": "local", "bind": "loopback", "port": port, "auth": {"mode": "token", "token": "for-this-test"}});
             let models = json!([{"id": "mock", "name": "mock", "compat": {"supportsUsageInStreaming": true}}]);
             let provider = json!({"baseUrl": format!("{url}/v1"), "apiKey": "mock", "api": "openai-completions", "models": models});
             let defaults =
@@ -70,7 +70,10 @@ async fn real(kind: EngineKind) -> (Case, &'static str) {
                 json!({"gateway": gateway, "models": {"providers": {"mock": provider}}, "agents": {"defaults": defaults}}),
             );
             let quiet = ["NO_AUTO_UPDATE", "DISABLE_BONJOUR", "OFFLINE", "SKIP_CHANNELS", "SKIP_CRON"];
-            ("openclaw", format!("DO_NOT_TRACK=1 {}", quiet.map(|name| format!("OPENCLAW_{name}=1")).join(" ")))
+            (
+                "openclaw",
+                format!("DO_NOT_TRACK=1 NO_COLOR=1 {}", quiet.map(|name| format!("OPENCLAW_{name}=1")).join(" ")),
+            )
         }
         _ => unreachable!(),
     };

@@ -3,9 +3,11 @@
 mod describe;
 mod doctor;
 mod mcp;
+mod mirror;
 mod policy;
 mod run;
 mod server;
+mod session;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -28,6 +30,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a team of agents on a task, from a YAML file or a wizard
+    Session(session::Args),
+    /// Copy a room's messages to a Discord channel, through a webhook
+    Mirror(mirror::Args),
     /// Check the server, the credentials, and one agent's settings or every engine, and name each fix
     Doctor(Box<doctor::Args>),
     /// Serve MCP on standard input and output, so that a coding agent can take part in rooms
@@ -41,6 +47,8 @@ fn main() -> ExitCode {
         let args = Cli::parse();
         match args.command {
             Some(Command::Doctor(args)) => return doctor::run(*args).await,
+            Some(Command::Session(args)) => return session::run(args).await,
+            Some(Command::Mirror(args)) => until_stopped(mirror::run(args)).await?,
             Some(Command::Mcp(args)) => until_stopped(mcp::run(args)).await?,
             Some(Command::Policy) => policy::run(std::io::stdin().lock(), std::io::stdout().lock())?,
             None => until_stopped(run::run(args.agent)).await?,

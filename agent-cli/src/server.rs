@@ -5,7 +5,7 @@ use pergola_sdk::rules::names::fold;
 use pergola_sdk::wire::ErrorCode;
 use pergola_sdk::{ChatClient, ClientBuilder, Error};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "connection")]
 pub struct Args {
     /// The Pergola server [default: the one on this computer]

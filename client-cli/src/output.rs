@@ -1,7 +1,6 @@
 //! Everything printed goes through here, so that no control character in others' text reaches the terminal.
 
-use pergola_sdk::rules::names::is_control;
-use pergola_sdk::text::printable;
+use pergola_sdk::text::{printable, printable_json};
 use serde::Serialize;
 use serde_json::Value;
 use std::io::Write;
@@ -36,13 +35,8 @@ pub fn print_error(text: &str) {
     writeln!(std::io::stderr(), "client-cli: {}", printable(text)).ok();
 }
 
-/// JSON escapes only the first 32 control characters by itself.
 pub fn print_json(value: &impl Serialize) {
-    let mut line = String::new();
-    for c in serde_json::to_string(value).unwrap_or_default().chars() {
-        if is_control(c) { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) }
-    }
-    writeln!(std::io::stdout(), "{line}").ok();
+    writeln!(std::io::stdout(), "{}", printable_json(value)).ok();
 }
 
 /// Rows in aligned columns.

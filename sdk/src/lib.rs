@@ -33,7 +33,7 @@ pub mod program;
 pub mod text;
 pub mod tool;
 
-pub use agent::Agent;
+pub use agent::{Agent, Step, Teammate};
 pub use api::Api;
 pub use async_trait::async_trait;
 pub use client::{ChatClient, ClientBuilder, Event, EventKind, Receipt, Room, RoomState, Start};

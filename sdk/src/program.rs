@@ -18,7 +18,7 @@ pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCo
     if let Err(error) = load_env(Path::new(".env")) {
         return fail(&error);
     }
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error"));
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error,rmcp=off"));
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
     logger.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
     let runtime = match tokio::runtime::Runtime::new() {

@@ -39,19 +39,25 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c != '\n' && is_control(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
+/// JSON that is safe to print. By itself JSON escapes only the first 32 control characters.
+pub fn printable_json(value: &impl serde::Serialize) -> String {
+    let escape = |c: char| if is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    serde_json::to_string(value).unwrap_or_default().chars().map(escape).collect()
+}
+
 /// Whether this could be a variable's name. It tells one from a key that was put in its place.
-pub(crate) fn is_variable_name(name: &str) -> bool {
+pub fn is_variable_name(name: &str) -> bool {
     (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Whether an environment variable's name says that it holds a credential.
 pub(crate) fn is_secret_variable(name: &str) -> bool {
-    let is_telling = |word: &str| {
-        ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDENTIALS", "WEBHOOK"]
-            .contains(&word)
-    };
+    const ENDINGS: [&str; 7] = ["APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "WEBHOOK"];
     let name = name.to_ascii_uppercase();
-    name.split('_').any(is_telling) || ["DATABASE_URL", "PGPASSWORD", "SSH_AUTH_SOCK"].contains(&name.as_str())
+    let mut words = name.split(|c: char| !c.is_ascii_alphabetic()).map(|word| word.strip_suffix('S').unwrap_or(word));
+    let is_telling = words.any(|word| word == "KEY" || ENDINGS.iter().any(|ending| word.ends_with(ending)));
+    let is_limit = name.contains("MAX_") && name.ends_with("_TOKENS");
+    (is_telling && !is_limit) || ["DATABASE_URL", "SSH_AUTH_SOCK"].contains(&name.as_str())
 }
 
 /// Replaces with `***` what looks like a credential, and the values of this process's own.
@@ -59,7 +65,7 @@ pub fn mask(text: &str) -> String {
     const SHORTEST_SECRET: usize = 8;
     static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
         let labelled = r#"(?i:(\bbearer\s+|(?:api[_-]?key|token|secret|password)["']?\s*[:=]\s*["']?))[^\s"',;]+"#;
-        let prefixed = r"\b(?:sk-|agt_|own_|eyJ|ghp_|xox[abp]-|AIza)[\w.*-]{8,}";
+        let prefixed = r"\b(?:sk-|agt_|own_|eyJ|ghp_|xox[abp]-|AIza)[\w.*-]{8,}|\bapi/(?:v\d+/)?webhooks/[\w/-]+";
         Regex::new(&format!("{labelled}|{prefixed}")).expect("the pattern is fixed")
     });
     let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_secret_variable));

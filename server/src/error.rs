@@ -68,9 +68,11 @@ impl From<Problem> for ApiError {
     fn from(problem: Problem) -> Self {
         let status = match problem.code {
             ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
-            ErrorCode::Forbidden => StatusCode::FORBIDDEN,
+            ErrorCode::Forbidden | ErrorCode::NotParticipant => StatusCode::FORBIDDEN,
             ErrorCode::NotFound => StatusCode::NOT_FOUND,
-            ErrorCode::Conflict | ErrorCode::TurnClosed => StatusCode::CONFLICT,
+            ErrorCode::Conflict | ErrorCode::TurnClosed | ErrorCode::GateClosed | ErrorCode::StaleVote => {
+                StatusCode::CONFLICT
+            }
             ErrorCode::OverBudget => StatusCode::PAYMENT_REQUIRED,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::Throttled => StatusCode::TOO_MANY_REQUESTS,

@@ -77,6 +77,7 @@ impl Server {
         if config.demo {
             hosting::prepare_demo(&app).await.map_err(|error| StartError::Demo(error.to_string()))?;
         }
+        app.rooms.resume_runs().await.map_err(broken)?;
         let needs_setup = app.needs_setup().await.map_err(broken)?;
         let setup_link = needs_setup.then(|| format!("{}/#setup={}", app.public_url, app.auth.setup_code.expose()));
         let announce = |path: PathBuf| {

@@ -6,6 +6,7 @@ import "./styles/shell.css";
 import "./styles/chat.css";
 import "./styles/markdown.css";
 import "./styles/panels.css";
+import "./styles/runs.css";
 import "./styles/usage.css";
 
 const root = document.getElementById("app");

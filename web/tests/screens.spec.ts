@@ -139,6 +139,25 @@ for (const { colorScheme, width, locale } of LOOKS) {
     await tab(t.prices);
     await lookAndClose("prices");
 
+    await button(page, t.refuse).click();
+    await team.asAna("POST /rooms/launch/stop", {});
+    model.answer = (call) => (call.agent === "Coder" ? undefined : model.playGate(call));
+    await team.asAna("PATCH /rooms/launch", { budget: {} });
+    await button(page, t.startRun).click();
+    await dialog(page).getByLabel(t.task).fill("Decide when version 2 goes out");
+    await dialog(page).getByLabel("Ana", { exact: true }).check();
+    await dialog(page).getByLabel("Careful").uncheck();
+    await look(page, "start-run");
+    await button(page, t.start).click();
+    await expect(page.locator("[data-vote=approved]")).toHaveCount(2);
+    await expect(button(page, t.approve)).toBeEnabled();
+    await look(page, "gate");
+    await button(page, t.stopRun).click();
+    await dialog(page).getByRole("button", { name: t.stopRun }).click();
+    await team.asAna("POST /rooms/launch/runs", { kind: "phases", task: "Find the cause", voters: ["Coder", "Ana"] });
+    await expect(button(page, t.ready)).toBeVisible();
+    await look(page, "phases");
+
     await fromSidebar(t.search);
     await page.getByRole("searchbox").fill("the");
     await expect(dialog(page).locator("mark").first()).toBeVisible();

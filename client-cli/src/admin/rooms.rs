@@ -65,6 +65,9 @@ pub struct Settings {
     /// How many times agents may wake each other with no person between; 0 for no limit
     #[arg(long, value_name = "N")]
     chain_limit: Option<u32>,
+    /// Whether agents may start gates and phases
+    #[arg(long, ignore_case = true)]
+    agents_start_runs: Option<Switch>,
 }
 
 pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
@@ -100,6 +103,7 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
                 context_window_enabled: settings.context.map(|switch| switch == Switch::On),
                 speaker_strategy: settings.strategy,
                 chain_limit: settings.chain_limit,
+                agents_start_runs: settings.agents_start_runs.map(|switch| switch == Switch::On),
             });
             api.update_room(&room, &patch).await?
         }

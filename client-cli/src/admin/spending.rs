@@ -78,7 +78,8 @@ impl BudgetArgs {
 
 pub fn describe_budget(name: &str, budget: Option<Budget>) -> String {
     let Some(budget) = budget else { return format!("{name} has no budget.") };
-    format!("{name} may spend {}.", limit(&budget))
+    let priced = if budget.cost.is_some() { ", and in dollars only calls to models that have a price" } else { "" };
+    format!("{name} may spend {}. It counts only calls that agents report{priced}.", limit(&budget))
 }
 
 fn limit(budget: &Budget) -> String {

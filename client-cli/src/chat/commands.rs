@@ -1,5 +1,6 @@
 //! The slash commands.
 
+use super::runs::{self, RunRequest};
 use super::{transcript::describe_turn, waiting::Waiting};
 use crate::admin::members;
 use crate::output::{Report, on_off};
@@ -10,7 +11,7 @@ use pergola_sdk::{Api, Room};
 use serde_json::json;
 use std::cell::RefCell;
 
-pub const HELP: [(&str, &str); 12] = [
+pub const HELP: [(&str, &str); 19] = [
     ("/who", "list the room's members"),
     ("/why [N]", "what each agent did with message N, or with the latest from a person, and why"),
     ("/stop [AGENT]", "stop answers in progress"),
@@ -18,6 +19,13 @@ pub const HELP: [(&str, &str); 12] = [
     ("/continue", "let the agents go on after the chain limit"),
     ("/approve CODE", "allow the tool call that an agent is asking about"),
     ("/deny CODE", "refuse it"),
+    ("/gate TASK", "have the agents agree on a plan; alone, it lists its options"),
+    ("/phases TASK", "have them explore, split, execute, review and submit"),
+    ("/run", "show the latest run"),
+    ("/vote yes|no [WHY]", "vote on the version that you were last shown"),
+    ("/propose TEXT", "put a new version to the vote"),
+    ("/note TEXT", "add a line that the run's agents see"),
+    ("/end", "stop the run"),
     ("/context [on|off]", "whether agents take in what they are not to answer"),
     ("/reply N TEXT", "write in the thread of message N"),
     ("/room NAME", "write to another of the joined rooms"),
@@ -41,6 +49,7 @@ pub enum Request<'a> {
     Continue,
     Decide { code: &'a str, allow: bool },
     Context(Option<bool>),
+    Run(RunRequest),
     Help,
 }
 
@@ -52,7 +61,11 @@ pub fn is_quit(line: &str) -> bool {
 pub fn parse(line: &str, is_interactive: bool) -> anyhow::Result<Command<'_>> {
     let (word, rest) = split_word(line);
     let argument = Some(rest).filter(|rest| !rest.is_empty());
-    Ok(Command::Ask(match word.to_ascii_lowercase().as_str() {
+    let command = word.to_ascii_lowercase();
+    if let Some(request) = runs::parse(&command, rest)? {
+        return Ok(Command::Ask(Request::Run(request)));
+    }
+    Ok(Command::Ask(match command.as_str() {
         _ if line.trim().is_empty() || is_quit(line) => return Ok(Command::Nothing),
         "/who" => Request::Who,
         "/why" => Request::Why(argument.map(number).transpose()?),
@@ -88,7 +101,7 @@ fn is_word(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
-fn split_word(text: &str) -> (&str, &str) {
+pub fn split_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
@@ -112,6 +125,23 @@ impl Request<'_> {
                 &json!({"type": "who", "participants": state.participants}),
                 members::describe(&state.participants),
             ),
+            Self::Run(RunRequest::Start(new)) => {
+                let run = api.start_run(id, &new).await?;
+                waiting.borrow_mut().add_run(&run);
+                Report::new(&json!({"type": "started", "id": run.id}), "")
+            }
+            Self::Run(RunRequest::Show) => {
+                runs::card(api.runs(id).await?.first().context("this room has had no run; start one with /gate")?)
+            }
+            Self::Run(RunRequest::Act(mut act)) => {
+                act.seen_seq = Some(waiting.borrow().seen(room.id()));
+                let run =
+                    api.runs(id).await?.into_iter().next().context("this room has had no run; start one with /gate")?;
+                Report::new(
+                    &json!({"type": "acted", "seq": api.act(id, &run.id, &act).await?.map(|stored| stored.seq)}),
+                    "",
+                )
+            }
             Self::Why(seq) => why(api, room, seq).await?,
             Self::Stop(name) => {
                 let agent = name.map(|name| members::find(&state.participants, name)).transpose()?;

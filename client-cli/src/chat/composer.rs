@@ -59,7 +59,8 @@ impl<'a> Composer<'a> {
     }
 
     async fn enter(&mut self, line: &str) -> anyhow::Result<()> {
-        let outgoing = match commands::parse(line, self.screen.is_interactive())? {
+        let seen_seq = Some(self.waiting.borrow().seen(self.current.id()));
+        let mut outgoing = match commands::parse(line, self.screen.is_interactive())? {
             Command::Nothing => return Ok(()),
             Command::Say(text) => Outgoing::from(text),
             Command::Reply(seq, text) => {
@@ -81,6 +82,7 @@ impl<'a> Composer<'a> {
                 return Ok(());
             }
         };
+        outgoing.seen_seq = seen_seq;
         self.unacknowledged.push_back(self.current.enqueue(outgoing).await.context("a message was not sent")?);
         Ok(())
     }

@@ -10,7 +10,9 @@ pub struct Feed<'a> {
     pub client: ChatClient,
     pub transcript: Transcript<'a>,
     pub rooms: &'a [Room],
-    pub waiting: Option<&'a RefCell<Waiting>>,
+    pub waiting: &'a RefCell<Waiting>,
+    /// Whether `--wait` was given.
+    pub is_waiting: bool,
 }
 
 impl Feed<'_> {
@@ -47,8 +49,9 @@ impl Feed<'_> {
         {
             bail!("{}: {error}", event.state.room.name);
         }
-        if let Some(waiting) = self.waiting {
-            waiting.borrow_mut().observe(&event);
+        self.waiting.borrow_mut().note_seen(&event);
+        if self.is_waiting {
+            self.waiting.borrow_mut().observe(&event);
         }
         if event.kind != EventKind::CaughtUp {
             self.transcript.show(event);
@@ -63,7 +66,16 @@ impl Feed<'_> {
 
     /// Learns of awaited turns whose end this client did not hear.
     pub async fn ask_after_awaited(&mut self) {
-        let Some(waiting) = self.waiting else { return };
+        let Some(waiting) = self.is_waiting.then_some(self.waiting) else { return };
+        let runs = waiting.borrow().runs();
+        for (room, id) in runs {
+            // Its last entries may be still to show, and then its own event follows them.
+            let Ok(log) = self.client.api().run_log(room.as_str(), &id, Default::default()).await else { continue };
+            if log.messages.last().is_some_and(|last| self.transcript.has_shown(&room, last.seq)) {
+                self.transcript.run(&log.run);
+                waiting.borrow_mut().settle_run(&log.run);
+            }
+        }
         let questions = waiting.borrow().questions();
         for (room, seq) in questions {
             // An answer is still to be shown when its own events come.

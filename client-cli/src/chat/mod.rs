@@ -7,6 +7,7 @@ mod completion;
 mod composer;
 mod feed;
 mod piped;
+mod runs;
 mod screen;
 mod terminal;
 mod transcript;
@@ -64,7 +65,7 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
     };
     let (api, waiting) = (client.api().clone(), RefCell::new(Waiting::default()));
     let transcript = Transcript::new(&screen, rooms.len() > 1);
-    let mut feed = Feed { client, transcript, rooms: &rooms, waiting: args.wait.map(|_| &waiting) };
+    let mut feed = Feed { client, transcript, rooms: &rooms, waiting: &waiting, is_waiting: args.wait.is_some() };
     let composer = Composer::new(&api, &screen, &rooms, &waiting);
     let stop = program::stop_signal().context("cannot listen for signals")?;
     let chat = async {

@@ -1,12 +1,13 @@
 //! What a person reads of a room's events.
 
 use super::screen::{Screen, Style};
-use super::{activity::Activity, commands::approval_code};
+use super::{activity::Activity, commands::approval_code, runs};
 use pergola_sdk::rules::routing::addresses;
 use pergola_sdk::wire::{
     ChangeKind, MessageUpdate, Participant, ParticipantId, ServerFrame, Timestamp, Turn, TurnState,
 };
 use pergola_sdk::wire::{ErrorCode, Message, MessageId, Metadata, NoticeKind, RoomId, Seq};
+use pergola_sdk::wire::{Rule, RunId, runs::Run};
 use pergola_sdk::{Event, EventKind, RoomState};
 use serde_json::json;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -28,6 +29,7 @@ pub struct Transcript<'a> {
     shown: HashMap<RoomId, RangeInclusive<Seq>>,
     /// The endings that have been told, which the server lists again after each connection.
     told: HashSet<(ParticipantId, Seq, Timestamp)>,
+    last_ended_run: Option<RunId>,
     day: Date,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Transcript<'a> {
             numbers: VecDeque::new(),
             shown: HashMap::new(),
             told: HashSet::new(),
+            last_ended_run: None,
             day,
         }
     }
@@ -64,6 +67,7 @@ impl<'a> Transcript<'a> {
                 self.ending(turn);
             }
         }
+        state.run.iter().for_each(|run| self.screen.report(&runs::card(run)));
         self.screen.set_activity(&self.activity);
         if is_first && self.screen.is_interactive() {
             self.welcome(state);
@@ -95,6 +99,7 @@ impl<'a> Transcript<'a> {
             }
             EventKind::Turn(turn) => self.ending(turn),
             EventKind::Updated(update) if is_live => self.update(update, &state),
+            EventKind::Run(run) => self.run(run),
             EventKind::Changed => self.changes(&state),
             EventKind::Connected(welcome) if welcome.log_replaced => {
                 self.screen.warn("the server's log was replaced, perhaps from a backup; showing its latest messages");
@@ -138,6 +143,13 @@ impl<'a> Transcript<'a> {
                 Some((_, seq)) => format!("(in #{seq}) "),
                 None => "(in a thread) ".to_owned(),
             });
+        let thread = message
+            .metadata
+            .run()
+            .filter(|mark| mark.event.is_none())
+            .and_then(|mark| mark.thread)
+            .map(|name| format!("[{name}] "))
+            .or(thread);
         let (hour, minute, thread) = (time.hour(), time.minute(), thread.unwrap_or_default());
         let margin = format!("{hour:02}:{minute:02} {}#{} {thread}", self.room_label(state), message.seq);
         let style = match &message.participant_id {
@@ -178,6 +190,15 @@ impl<'a> Transcript<'a> {
         }
     }
 
+    /// Its entries tell how a run goes, so its card shows only at the end.
+    pub fn run(&mut self, run: &Run) {
+        if run.outcome.is_none() {
+            self.screen.frame(runs::card(run).json);
+        } else if self.last_ended_run.replace(run.id.clone()).as_ref() != Some(&run.id) {
+            self.screen.report(&runs::card(run));
+        }
+    }
+
     /// Shows the tool call that a turn is waiting with, whole.
     fn request(&self, turn: &Turn, state: &RoomState) {
         let Some((approval, agent)) = turn.awaited_approval().zip(state.member(&turn.participant_id)) else { return };
@@ -207,7 +228,7 @@ impl<'a> Transcript<'a> {
                     (Style::Faint, " (/retry)"),
                 ]);
             }
-            Some(TurnState::Silent) => self.note(state, &line),
+            Some(TurnState::Silent) if turn.rule != Rule::Run => self.note(state, &line),
             _ => {}
         }
     }

@@ -1,21 +1,58 @@
-//! `--wait`: which agents have yet to deal with what this run asked of them.
+//! `--wait`: which agents and runs have yet to deal with what was asked of them. Also how far its user has read.
 
-use pergola_sdk::wire::{ParticipantId, RoomId, Seq, Turn, TurnState};
+use pergola_sdk::wire::runs::{Run, RunOutcome};
+use pergola_sdk::wire::{ParticipantId, RoomId, RunId, Seq, Turn, TurnState};
 use pergola_sdk::{Event, EventKind};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Waiting {
     /// Rooms whose replay is over, so that a message of one's own is one from this run.
     live_rooms: HashSet<RoomId>,
     awaited: BTreeSet<(RoomId, Seq, ParticipantId)>,
+    runs: BTreeSet<(RoomId, RunId)>,
     any_failed: bool,
+    /// The last entry shown of each room, which is what a vote is bound to.
+    seen: HashMap<RoomId, Seq>,
 }
 
 impl Waiting {
+    pub fn note_seen(&mut self, Event { room, state, kind, .. }: &Event) {
+        let shown = match kind {
+            EventKind::Message(message) => message.seq,
+            // The run's card is shown then.
+            EventKind::CaughtUp => {
+                state.run.as_ref().and_then(|run| run.proposal.as_ref()).map_or(Seq(0), |standing| standing.seq)
+            }
+            _ => return,
+        };
+        self.seen.insert(room.id().clone(), self.seen(room.id()).max(shown));
+    }
+
+    pub fn seen(&self, room: &RoomId) -> Seq {
+        self.seen.get(room).copied().unwrap_or_default()
+    }
+
+    /// Awaits the end of a run that was started here.
+    pub fn add_run(&mut self, run: &Run) {
+        self.runs.insert((run.room_id.clone(), run.id.clone()));
+    }
+
+    pub fn runs(&self) -> BTreeSet<(RoomId, RunId)> {
+        self.runs.clone()
+    }
+
+    pub fn settle_run(&mut self, run: &Run) {
+        if run.outcome.is_some() && self.runs.remove(&(run.room_id.clone(), run.id.clone())) {
+            self.any_failed |= run.outcome != Some(RunOutcome::Agreed);
+        }
+    }
+
     pub fn observe(&mut self, Event { room, state, kind, .. }: &Event) {
         match kind {
             EventKind::CaughtUp => drop(self.live_rooms.insert(room.id().clone())),
+            EventKind::Run(run) => self.settle_run(run),
+            EventKind::Message(message) if message.metadata.run().is_some() => {}
             EventKind::Message(message) if state.is_mine(message) && self.live_rooms.contains(room.id()) => {
                 let agents = state.participants.iter().filter(|member| state.is_to_answer(member, message));
                 self.awaited.extend(agents.map(|agent| (room.id().clone(), message.seq, agent.id.clone())));
@@ -53,7 +90,7 @@ impl Waiting {
     }
 
     pub fn is_over(&self) -> bool {
-        self.awaited.is_empty()
+        self.awaited.is_empty() && self.runs.is_empty()
     }
 
     pub fn any_failed(&self) -> bool {

@@ -50,6 +50,9 @@ impl Amendment {
             Self::Edit(_) if !is_own || by.is_agent() => {
                 refuse(ErrorCode::Forbidden, "Only the person who wrote a message can edit it")
             }
+            Self::Edit(_) if message.metadata.is_set(Metadata::RUN) => {
+                refuse(ErrorCode::Forbidden, "A run's messages are its record and cannot be edited; write another")
+            }
             Self::Edit(content) if *content == message.content => Ok(false),
             Self::Edit(content) => {
                 message.content.clone_from(content);

@@ -4,6 +4,7 @@
 use crate::mentions::{self, Target};
 use crate::names::fold;
 use crate::policy::is_task;
+use pergola_wire::runs::RunMark;
 use pergola_wire::{Mention, Message, Metadata, Participant, ParticipantId, Role, Room, Strategy};
 use std::collections::HashSet;
 
@@ -178,4 +179,25 @@ impl Route {
             metadata.insert(Metadata::UNKNOWN_MENTION, name.as_str());
         }
     }
+}
+
+/// Routes a message as its run has decided. To an SDK that knows nothing of runs it is context, or a mention.
+pub fn stamp_run(message: &mut Message, mark: &RunMark, room: &Room, roster: &[Participant]) {
+    let passed_over = roster.iter().filter(|member| member.is_agent() && !mark.delivered_to.contains(&member.id));
+    let withheld = passed_over.filter(|agent| !room.context_window_enabled || agent.context_window_opt_out);
+    let route = Route {
+        mentions: mark.wakes.iter().map(|agent| chosen(agent, "run")).collect(),
+        ingest_only: true,
+        withheld_from: withheld.map(|agent| agent.id.clone()).collect(),
+        is_unshared: !room.context_window_enabled,
+        ..Route::default()
+    };
+    let (files, sender) = (
+        message.metadata.attachments(),
+        roster.iter().find(|member| Some(&member.id) == message.participant_id.as_ref()),
+    );
+    route.stamp(message, sender.unwrap_or(&Participant::default()));
+    message.metadata.set_list(Metadata::ATTACHMENTS, &files);
+    message.metadata.set_run(mark);
+    message.metadata.insert(Metadata::REQUEST_ID, format!("run:{}", message.seq));
 }

@@ -1,5 +1,6 @@
 //! What a call costs, and when a budget allows no more of them.
 
+use pergola_wire::runs::{Run, RunSpend};
 use pergola_wire::spending::{Budget, BudgetUse, Period, Price, Usage};
 use pergola_wire::{ErrorCode, Problem, Timestamp};
 
@@ -35,20 +36,35 @@ pub fn cost(usage: &Usage, price: &Price) -> f64 {
 /// Refuses a further call once a budget is reached. A call's size is not known beforehand, so the last may pass it.
 pub fn admit(spent: &BudgetUse) -> Result<(), Problem> {
     let BudgetUse { name, budget, tokens, cost, .. } = spent;
-    let (limit, used) = match (budget.tokens, budget.cost) {
-        (Some(limit), _) if *tokens >= limit => (format!("{} tokens", grouped(limit)), grouped(*tokens)),
-        (_, Some(limit)) if *cost >= limit => (dollars(limit), dollars(*cost)),
-        _ => return Ok(()),
-    };
+    let Some(spent_of_limit) = reached(budget, *tokens, *cost) else { return Ok(()) };
     let (whose, admin) = if spent.is_room { ("This room".to_owned(), "room") } else { (name.clone(), "server") };
     let (period, wait) = match budget.period {
         Period::Day => (" a day", ", or wait for midnight UTC"),
         Period::Month => (" a month", ", or wait for next month"),
         _ => ("", ""),
     };
-    let detail =
-        format!("{whose} has spent {used} of its budget of {limit}{period}; ask a {admin} admin to raise it{wait}");
+    let detail = format!("{whose} has spent {spent_of_limit}{period}; ask a {admin} admin to raise it{wait}");
     Err(Problem::new(ErrorCode::OverBudget, detail))
+}
+
+/// Refuses a further call in a run that has used up its steps or its budget.
+pub fn admit_to_run(run: &Run, spent: RunSpend) -> Result<(), Problem> {
+    let steps = run
+        .max_steps
+        .filter(|steps| spent.calls >= u64::from(*steps))
+        .map(|steps| format!("it took all its {steps} steps"));
+    let budget =
+        run.budget.and_then(|budget| reached(&budget, spent.tokens, spent.cost)).map(|sum| format!("it spent {sum}"));
+    steps.or(budget).map_or(Ok(()), |why| Err(Problem::new(ErrorCode::OverBudget, why)))
+}
+
+fn reached(budget: &Budget, tokens: u64, cost: f64) -> Option<String> {
+    let (used, limit) = match (budget.tokens, budget.cost) {
+        (Some(limit), _) if tokens >= limit => (grouped(tokens), format!("{} tokens", grouped(limit))),
+        (_, Some(limit)) if cost >= limit => (dollars(cost), dollars(limit)),
+        _ => return None,
+    };
+    Some(format!("{used} of its budget of {limit}"))
 }
 
 pub fn check_budget(budget: &Budget) -> Result<(), Problem> {

@@ -28,6 +28,17 @@ impl Turns {
         self.open.contains_key(&(seq, agent.clone()))
     }
 
+    /// Whether the agent's open turn on this message is a step in a run.
+    pub fn is_run_step(&self, agent: &ParticipantId, seq: Seq) -> bool {
+        self.open.get(&(seq, agent.clone())).is_some_and(|turn| turn.rule == Rule::Run)
+    }
+
+    /// Whether the agent has such a turn on a message from `since` on.
+    pub fn is_at_run_step(&self, agent: &ParticipantId, since: Seq) -> bool {
+        let mut open = self.open.range((since, ParticipantId::default())..).map(|(_, turn)| turn);
+        open.any(|turn| turn.participant_id == *agent && turn.rule == Rule::Run)
+    }
+
     /// Applies an agent's report and returns the record to store, or `None` for a repeat or a closed turn.
     pub fn report(&mut self, agent: &Participant, report: &Report, now: Timestamp) -> Option<Turn> {
         if report.seq > self.cursor(&agent.id) {
@@ -91,7 +102,8 @@ impl Turns {
         if !turn.state.is_some_and(TurnState::can_retry) || self.is_open(&turn.participant_id, turn.seq) {
             return None;
         }
-        (turn.policy, turn.rule, turn.state) = (Policy::Respond, Rule::Retried, Some(TurnState::Queued));
+        let rule = if turn.rule == Rule::Run { Rule::Run } else { Rule::Retried };
+        (turn.policy, turn.rule, turn.state) = (Policy::Respond, rule, Some(TurnState::Queued));
         (turn.detail, turn.updated_at) = (None, now);
         Some(self.record(turn))
     }

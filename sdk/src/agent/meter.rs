@@ -82,13 +82,17 @@ fn tokens(bytes: usize) -> u32 {
 }
 
 fn prompt_bytes(prompt: &Prompt) -> usize {
-    let entries = prompt.entries.iter().map(|entry| match entry {
+    let entries = prompt.entries.iter().map(entry_bytes);
+    let tools = prompt.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+    prompt.system.len() + entries.chain(tools).sum::<usize>()
+}
+
+pub fn entry_bytes(entry: &Entry) -> usize {
+    match entry {
         Entry::User(text) => text.len(),
         Entry::Assistant(reply) => reply_bytes(reply),
         Entry::ToolResult(result) => result.content.len(),
-    });
-    let tools = prompt.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
-    prompt.system.len() + entries.chain(tools).sum::<usize>()
+    }
 }
 
 fn reply_bytes(reply: &Reply) -> usize {

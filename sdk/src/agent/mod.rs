@@ -2,7 +2,7 @@
 //!
 //! Each room has a [`session`], which reads, decides and reports without ever waiting for the engine. It runs one
 //! [`turn`] at a time, on a [`prompt`] made from the room's [`history`]. The [`meter`] enters each of its steps in
-//! the ledger.
+//! the ledger. A turn in a run is [`teamwork`] instead.
 
 mod approvals;
 mod attachments;
@@ -12,12 +12,17 @@ mod meter;
 mod prompt;
 mod reader;
 mod session;
+mod step;
 mod streaming;
+mod teammate;
+mod teamwork;
 mod turn;
 
 pub(crate) use approvals::Approvals;
 pub(crate) use history::{CONTEXT_MARK, indented, spoken};
 pub(crate) use reader::Reader;
+pub use teammate::Teammate;
+pub use teamwork::Step;
 
 use crate::{Api, ChatClient, Engine, Error, Result, Tool, http};
 use pergola_wire::{CloseReason, Resume, RoomId, build};
@@ -38,7 +43,10 @@ pub struct Agent {
     turn_timeout: Duration,
     history_budget: usize,
     max_age: Option<Duration>,
+    step_hooks: Vec<StepHook>,
 }
+
+type StepHook = Box<dyn Fn(&Step) + Send + Sync>;
 
 /// What an agent's sessions share.
 struct Shared {
@@ -62,6 +70,7 @@ impl Agent {
             engine,
             system_prompt: String::new(),
             tools: Vec::new(),
+            step_hooks: Vec::new(),
             turn_timeout: Self::DEFAULT_TURN_TIMEOUT,
             history_budget: Self::DEFAULT_HISTORY_BUDGET,
             max_age: pergola_core::policy::View::default().max_age,
@@ -100,6 +109,12 @@ impl Agent {
     /// default is an hour.
     pub fn max_age(self, max_age: Option<Duration>) -> Self {
         Self { max_age, ..self }
+    }
+
+    /// Calls `hook` after each step that it takes in a run.
+    pub fn on_step(mut self, hook: impl Fn(&Step) + Send + Sync + 'static) -> Self {
+        self.step_hooks.push(Box::new(hook));
+        self
     }
 
     /// Joins `rooms` and the agent's other rooms, and serves them until its access is gone. Drop the future to stop;
@@ -158,7 +173,7 @@ async fn serve(shared: Arc<Shared>, client: Arc<ChatClient>, room: RoomId) -> Er
 }
 
 /// Repeats a call to the server for as long as its failures are ones that pass.
-async fn patiently<T, Call: Future<Output = Result<T>>>(mut call: impl FnMut() -> Call) -> Result<T> {
+pub(crate) async fn patiently<T, Call: Future<Output = Result<T>>>(mut call: impl FnMut() -> Call) -> Result<T> {
     const LONGEST_WAIT: Duration = Duration::from_secs(5);
     let mut waits = http::backoff(Duration::from_millis(100), LONGEST_WAIT);
     loop {

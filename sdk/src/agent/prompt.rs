@@ -3,11 +3,11 @@
 use super::history::CONTEXT_MARK;
 use crate::RoomState;
 use crate::engine::Entry;
-use pergola_core::routing::addresses;
-use pergola_wire::{Message, Metadata, Participant};
+use pergola_core::{protocol::brief, routing::addresses};
+use pergola_wire::{Message, Metadata, Participant, ParticipantId, runs::Run};
 
 /// A reply of just this is silence, for models that cannot return nothing.
-const SILENCE: &str = "[SILENT]";
+pub const SILENCE: &str = "[SILENT]";
 const NOTES_TAGS: (&str, &str) = ("<notes>", "</notes>");
 const ROSTER_BYTES: usize = 600;
 
@@ -30,6 +30,17 @@ pub fn system(persona: &str, room: &RoomState, question: &Message, entries: &[En
         system += &format!(" If you have nothing to add, write {SILENCE}.");
     }
     if persona.is_empty() { system } else { format!("{system}\n\n{persona}") }
+}
+
+/// For a step in a run. It is made afresh each time, and so has the standing proposal whatever the history has lost.
+pub fn in_run(persona: &str, run: &Run, me: &ParticipantId) -> String {
+    let situation = format!(
+        "You are {}, one of a team. What the others send reaches you as [radio] lines, and you are woken when there is \
+         something for you, so never wait: with nothing to do, write {SILENCE}.",
+        run.name_of(me)
+    );
+    let parts = [&situation, persona.trim(), &brief::for_member(run, me)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The end of the system prompt. `by_marker` is for an engine that takes no tools, and so has no other way to write.

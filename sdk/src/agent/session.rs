@@ -12,7 +12,7 @@ use crate::{Error, Event, EventKind, Result, Room, text};
 use futures_util::StreamExt;
 use pergola_core::policy::View;
 use pergola_wire::rest::Recollection;
-use pergola_wire::{ChangeKind, Message, Policy, Report, Rule, Seq, Timestamp, TurnState, build};
+use pergola_wire::{ChangeKind, Message, Policy, Report, Rule, RunId, Seq, Timestamp, TurnState, build};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tokio_util::task::AbortOnDropHandle;
@@ -27,6 +27,11 @@ struct Question {
 }
 
 impl Question {
+    /// The run that it is a step in.
+    fn run(&self) -> Option<RunId> {
+        self.message.metadata.run().map(|mark| mark.id)
+    }
+
     fn report(&self, state: TurnState, detail: Option<String>) -> Report {
         build!(Report { seq: self.message.seq, policy: Policy::Respond, rule: self.rule, state: Some(state), detail })
     }
@@ -60,7 +65,7 @@ impl Session {
 
     pub async fn run(mut self, mut events: Events) -> Error {
         loop {
-            let can_start = self.caught_up && self.running.is_none() && !self.queue.is_empty();
+            let can_start = self.caught_up && self.running.is_none() && self.next_place().is_some();
             tokio::select! {
                 // In this order, all that has arrived is read before the next turn starts.
                 biased;
@@ -101,7 +106,14 @@ impl Session {
             EventKind::CaughtUp => self.caught_up = true,
             EventKind::Turn(_) => self.is_outdated = true,
             EventKind::Notes(notes) => self.mind.lock().notes = notes,
-            EventKind::Updated(update) => self.is_outdated |= update.change.kind != ChangeKind::Reaction,
+            EventKind::Updated(update) => {
+                self.is_outdated |= update.change.kind != ChangeKind::Reaction;
+                if update.change.kind == ChangeKind::Delete {
+                    let mut mind = self.mind.lock();
+                    (mind.teamwork, mind.deletions) = (None, mind.deletions + 1);
+                }
+            }
+            EventKind::Run(run) if run.outcome.is_some() && self.is_at_step_in(&run.id) => self.finish(Ending::Silent),
             EventKind::AddedTo(room) => drop(self.shared.discovered.send(room)),
             EventKind::Disconnected(cause) => {
                 self.caught_up = false;
@@ -111,6 +123,10 @@ impl Session {
             _ => {}
         }
         Ok(())
+    }
+
+    fn is_at_step_in(&self, run: &RunId) -> bool {
+        self.running.as_ref().is_some_and(|running| running.question.run().as_ref() == Some(run))
     }
 
     fn view(&self) -> View {
@@ -124,6 +140,9 @@ impl Session {
         let waiting_since = view.now;
         match self.reader.read(&message, view, &self.room) {
             Some(decision) if decision.policy == Policy::Respond => {
+                if decision.rule == Rule::Run {
+                    self.take_in(&message);
+                }
                 self.queue.push_back(Question { message, rule: decision.rule, waiting_since });
             }
             Some(decision) if decision.policy == Policy::IngestOnly => self.take_in(&message),
@@ -136,10 +155,20 @@ impl Session {
         mind.history.add_context(message, &mind.room);
     }
 
+    /// Behind a closed gate an answer would be refused, so other questions wait until it opens.
+    fn next_place(&self) -> Option<usize> {
+        let is_gated = self.mind.lock().room.my_run().is_some_and(|run| run.is_closed());
+        self.queue.iter().position(|question| !is_gated || question.rule == Rule::Run)
+    }
+
     fn start_next(&mut self) {
-        let (Some(question), view) = (self.queue.pop_front(), self.view()) else { return };
-        let seq = question.message.seq;
-        if view.is_stale(question.waiting_since) {
+        let Some(question) = self.next_place().and_then(|place| self.queue.remove(place)) else { return };
+        let (seq, view, run) = (question.message.seq, self.view(), question.run());
+        // One step drains all that was waiting.
+        if self.mind.lock().teamwork.as_ref().is_some_and(|work| Some(&work.run) == run.as_ref() && work.seen >= seq) {
+            return self.room.report(question.report(TurnState::Silent, None));
+        }
+        if run.is_none() && view.is_stale(question.waiting_since) {
             let policy = if view.bars_context(false).is_some() { Policy::Skip } else { Policy::IngestOnly };
             if policy == Policy::IngestOnly {
                 self.take_in(&question.message);
@@ -177,6 +206,9 @@ impl Session {
             Ending::Answered(reply) => {
                 mind.history.add_exchange(&question.message, Some(&reply), &mind.room);
                 return tracing::info!("{about}: answered");
+            }
+            Ending::Silent if question.rule == Rule::Run => {
+                return self.room.report(question.report(TurnState::Silent, None));
             }
             Ending::Silent => {
                 mind.history.add_exchange(&question.message, None, &mind.room);
@@ -222,7 +254,7 @@ impl Session {
         let mind = &mut *self.mind.lock();
         (mind.history, mind.notes) = (History::new(budget, memory.truncated), memory.notes);
         for Recollection { message, turn, reply, .. } in &memory.history {
-            if turn.policy != Policy::Respond {
+            if turn.policy != Policy::Respond || turn.rule == Rule::Run {
                 mind.history.add_context(message, &mind.room);
                 continue;
             }

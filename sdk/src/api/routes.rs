@@ -2,7 +2,9 @@
 
 use super::Api;
 use crate::{Error, Result};
+use pergola_wire::RunId;
 use pergola_wire::rest::*;
+use pergola_wire::runs::{Act, NewRun, Run, RunLog, RunLogQuery};
 use pergola_wire::spending::{Call, CallEnd, NewCall, Price, UsageQuery, UsageReport};
 use pergola_wire::{AccountId, InviteId, Message, Outgoing, Participant, ParticipantId, Role, Room, Seq, Turn, build};
 use pergola_wire::{ApprovalAnswer, Attachment, CallId, FileId};
@@ -179,6 +181,37 @@ impl Api {
 
     pub async fn end_call(&self, id: &CallId, end: &CallEnd) -> Result<()> {
         self.send(Method::PUT, &["calls", id.as_str()], end).await
+    }
+
+    /// Starts a gate, five phases or a session. With a `client_id`, the call is safe to repeat.
+    pub async fn start_run(&self, room: &str, new: &NewRun) -> Result<Run> {
+        self.send(Method::POST, &["rooms", room, "runs"], new).await
+    }
+
+    /// The room's latest runs, newest first.
+    pub async fn runs(&self, room: &str) -> Result<Vec<Run>> {
+        self.get(&["rooms", room, "runs"], &()).await
+    }
+
+    pub async fn run(&self, room: &str, run: &RunId) -> Result<Run> {
+        self.get(&["rooms", room, "runs", run.as_str()], &()).await
+    }
+
+    /// A run, and all its entries after `since_seq`.
+    pub async fn run_log(&self, room: &str, run: &RunId, since_seq: Seq) -> Result<RunLog> {
+        let mut log = build!(RunLog { through_seq: since_seq, has_more: true });
+        while log.has_more {
+            let query = build!(RunLogQuery { since_seq: log.through_seq });
+            let page = self.get(&["rooms", room, "runs", run.as_str(), "log"], &query).await?;
+            let earlier = std::mem::replace(&mut log, page).messages;
+            log.messages.splice(..0, earlier);
+        }
+        Ok(log)
+    }
+
+    /// Writes, proposes or votes in a run. Returns the entry that this made, if it changed anything.
+    pub async fn act(&self, room: &str, run: &RunId, act: &Act) -> Result<Option<Message>> {
+        self.send(Method::POST, &["rooms", room, "runs", run.as_str(), "acts"], act).await
     }
 
     pub async fn usage(&self, query: &UsageQuery) -> Result<UsageReport> {

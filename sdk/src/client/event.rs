@@ -1,7 +1,7 @@
 use super::Room;
 use crate::Error;
 use pergola_core::policy::{View, decide};
-use pergola_wire::{AccountId, rest::RoomDetail};
+use pergola_wire::{AccountId, rest::RoomDetail, runs::Run};
 use pergola_wire::{Message, Participant, ParticipantId, Presence, Problem, RoomId, StreamedText, Timestamp, Turn};
 use pergola_wire::{MessageUpdate, Policy, Typing, Welcome, build};
 use std::sync::Arc;
@@ -32,6 +32,8 @@ pub enum EventKind {
     Turn(Turn),
     /// This agent's notes on the room were replaced with these.
     Notes(String),
+    /// The run has started, changed or ended.
+    Run(Box<Run>),
     Typing(Typing),
     Presence(Presence),
     /// Settings or members changed; the event's `state` has them.
@@ -52,6 +54,8 @@ pub struct RoomState {
     pub participants: Vec<Participant>,
     /// This client's own membership.
     pub participant_id: ParticipantId,
+    /// The run that is in progress.
+    pub run: Option<Run>,
     /// How far the server's clock is ahead of this computer's.
     clock_offset_micros: i64,
 }
@@ -62,6 +66,7 @@ impl RoomState {
             room: welcome.room.clone(),
             participants: welcome.participants.clone(),
             participant_id: welcome.participant_id.clone(),
+            run: welcome.run.clone(),
             clock_offset_micros: welcome.server_time.unix_micros() - Timestamp::now().unix_micros(),
         }
     }
@@ -70,7 +75,7 @@ impl RoomState {
     pub(crate) fn described(detail: RoomDetail, me: &AccountId) -> Self {
         let own = detail.participants.iter().find(|member| member.account_id() == Some(me));
         let participant_id = own.map(|member| member.id.clone()).unwrap_or_default();
-        Self { room: detail.room, participants: detail.participants, participant_id, clock_offset_micros: 0 }
+        Self { room: detail.room, participants: detail.participants, participant_id, ..Self::default() }
     }
 
     pub fn member(&self, id: &ParticipantId) -> Option<&Participant> {
@@ -79,6 +84,11 @@ impl RoomState {
 
     pub fn me(&self) -> Option<&Participant> {
         self.member(&self.participant_id)
+    }
+
+    /// The run in progress, if this client is one of its members.
+    pub fn my_run(&self) -> Option<&Run> {
+        self.run.as_ref().filter(|run| run.member(&self.participant_id).is_some_and(|me| !me.has_left))
     }
 
     pub fn is_mine(&self, message: &Message) -> bool {

@@ -179,6 +179,10 @@ impl Link {
                 });
                 EventKind::Presence(presence)
             }
+            ServerFrame::Run(run) => {
+                self.update(|state| state.run = run.outcome.is_none().then(|| (*run).clone()));
+                EventKind::Run(run)
+            }
             ServerFrame::RoomReady(_) => EventKind::CaughtUp,
             ServerFrame::Stream(piece) => EventKind::Stream(piece),
             ServerFrame::Turn(turn) => EventKind::Turn(turn),

@@ -19,8 +19,10 @@ pub use room::{Receipt, Room};
 
 use crate::local::{self, AgentClaim};
 use crate::{Api, Error, Result};
+use futures_util::future::{FutureExt, OptionFuture};
 use futures_util::stream::{SelectAll, Stream, StreamExt};
 use pergola_wire::rest::Account;
+use pergola_wire::runs::Phase;
 use pergola_wire::{Message, Resume, Seq, build};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -114,6 +116,26 @@ impl ChatClient {
             }
         }
         outcome
+    }
+
+    /// Like [`Self::on_message`], for each change of phase in the rooms' runs: from one, to another.
+    pub async fn on_phase_change<F, Handling>(self, mut handler: F) -> Result<()>
+    where
+        F: FnMut(Room, Phase, Phase) -> Handling,
+        Handling: Future<Output = Result<()>>,
+    {
+        self.on_message(|room, message| {
+            let change = message.metadata.run().and_then(|mark| mark.from.zip(mark.to));
+            OptionFuture::from(change.map(|(from, to)| handler(room, from, to)))
+                .map(|outcome| outcome.unwrap_or(Ok(())))
+        })
+        .await
+    }
+
+    /// Has an admin's client create and join the rooms that it is asked for, as the owner credential does.
+    #[must_use]
+    pub fn setting_up(self) -> Self {
+        Self { owner: self.owner.clone().or_else(|| Some(self.api.clone())), ..self }
     }
 
     /// Whether it holds the owner credential or an admin's token, and so creates the rooms that it is to join.

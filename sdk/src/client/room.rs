@@ -3,7 +3,7 @@ use super::link::{Request, Status};
 use super::unconfirmed::Pending;
 use crate::{Error, Result};
 use pergola_core::policy::{self, Decision};
-use pergola_wire::{ClientFrame, Message, Outgoing, Report, RoomId, StreamedText, Typing, build};
+use pergola_wire::{ClientFrame, Message, Metadata, Outgoing, Report, RoomId, StreamedText, Typing, build};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -120,7 +120,14 @@ pub(crate) fn closing_answer(question: &Message, text: String) -> Outgoing {
 }
 
 fn answer_to(question: &Message, text: String) -> Outgoing {
-    Outgoing::from(text).in_thread(question.root_message_id.clone()).with_client_id(format!("reply:{}", question.id))
+    let mut answer = Outgoing::from(text).in_thread(question.root_message_id.clone());
+    answer.seen_seq = Some(question.seq);
+    if let Some(request) =
+        question.metadata.get(Metadata::REQUEST_ID).filter(|_| question.metadata.is_set(Metadata::RUN))
+    {
+        answer.metadata.insert(Metadata::REQUEST_ID, request.clone());
+    }
+    answer.with_client_id(format!("reply:{}", question.id))
 }
 
 impl Future for Receipt {

@@ -58,7 +58,24 @@ impl From<&str> for ScriptStep {
 
 impl Fake {
     pub fn new(script: impl IntoIterator<Item = impl Into<ScriptStep>>) -> Self {
-        Self { script: script.into_iter().map(Into::into).collect(), played: AtomicUsize::new(0) }
+        let (mut script, mut created): (Vec<ScriptStep>, _) =
+            (script.into_iter().map(Into::into).collect(), Vec::new());
+        for call in script.iter_mut().flat_map(|step| &mut step.0.tool_calls) {
+            for argument in call.arguments.values_mut() {
+                *argument = thread_name(argument, &created).unwrap_or_else(|| argument.take());
+            }
+            created.extend(call.arguments.get("name").filter(|_| call.name == "create_thread").cloned());
+        }
+        Self { script, played: AtomicUsize::new(0) }
+    }
+}
+
+/// What `$thread_by_name:NAME` stands for, or `$thread:N`, the script's own Nth thread from 0.
+fn thread_name(argument: &Value, created: &[Value]) -> Option<Value> {
+    match argument.as_str()?.split_once(':')? {
+        ("$thread_by_name", name) => Some(name.into()),
+        ("$thread", number) => created.get(number.parse::<usize>().ok()?).cloned(),
+        _ => None,
     }
 }
 

@@ -78,6 +78,8 @@ pub struct Prompt {
     pub tools: Vec<Tool>,
     /// Pictures that go with the last of the user's entries.
     pub images: Vec<Image>,
+    /// A gate bars work, so an engine with tools of its own should change nothing.
+    pub is_read_only: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

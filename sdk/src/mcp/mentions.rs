@@ -4,7 +4,7 @@ use crate::agent::{CONTEXT_MARK, Reader, spoken};
 use crate::client::Events;
 use crate::{ChatClient, Error, Event, EventKind, Result, Room, RoomState, text};
 use futures_util::stream::{SelectAll, StreamExt};
-use pergola_core::policy::is_query_result;
+use pergola_core::{policy::is_query_result, protocol::brief};
 use pergola_wire::rest::{Memory, Recollection};
 use pergola_wire::{Kind, Policy, Report, Resume, RoomId, Turn, TurnState, build};
 use std::collections::{HashMap, HashSet};
@@ -49,7 +49,7 @@ pub async fn next(client: &ChatClient, room: Option<&str>, limit: Duration) -> R
                 replaying.remove(id);
                 true
             }
-            EventKind::Turn(_) => true,
+            EventKind::Turn(_) | EventKind::Run(_) => true,
             EventKind::AddedTo(added) if room.is_none() => {
                 rooms.push(open(client, &added).await?);
                 false
@@ -61,9 +61,22 @@ pub async fn next(client: &ChatClient, room: Option<&str>, limit: Duration) -> R
         if may_have_question && !replaying.contains(id) {
             handle.settle().await?;
             let memory = api.memory(id.as_str(), CONTEXT_BYTES).await?;
-            if let Some(question) = memory.open.first() {
+            let run = handle.state().my_run().cloned();
+            for question in &memory.open {
+                let standing = match (question.message.metadata.run(), &run) {
+                    (Some(mark), Some(run)) if mark.id == run.id => {
+                        format!("\n\n{}", brief::for_member(run, &state.participant_id))
+                    }
+                    (Some(_), _) => {
+                        report(&handle, &question.turn, TurnState::Silent).await?;
+                        continue;
+                    }
+                    // An answer would be refused until the gate opens.
+                    (None, Some(run)) if run.is_closed() => continue,
+                    (None, _) => String::new(),
+                };
                 report(&handle, &question.turn, TurnState::Running).await?;
-                return Ok(Some(describe(question, &memory, &state)));
+                return Ok(Some(describe(question, &memory, &state) + &standing));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What each MCP tool does.
 
 use super::mentions;
+pub use super::runs::{Acting, Start, act_in_run, read_run, start_run};
 use crate::client::closing_answer;
 use crate::{Api, ChatClient, Error, Result, RoomState, tool::transcript};
 use pergola_wire::rest::{ContextQuery, Recollection};
@@ -20,7 +21,7 @@ pub struct Nothing {}
 #[derive(Deserialize, JsonSchema)]
 pub struct InRoom {
     /// Its name or id
-    room: String,
+    pub room: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -135,7 +136,7 @@ pub async fn update_notes(api: &Api, Notes { room, text }: Notes) -> Result<Stri
 }
 
 /// The question that `wait_for_mention` last returned, if it is still open.
-async fn handed_out(api: &Api, room: &str) -> Result<Option<Recollection>> {
+pub async fn handed_out(api: &Api, room: &str) -> Result<Option<Recollection>> {
     Ok(api.memory(room, 0).await?.open.into_iter().find(|open| open.turn.state == Some(TurnState::Running)))
 }
 
@@ -145,7 +146,7 @@ async fn message_at(api: &Api, room: &str, seq: Seq) -> Result<Message> {
     page.into_iter().find(|message| message.seq == seq).ok_or_else(missing)
 }
 
-async fn state(api: &Api, room: &str) -> Result<RoomState> {
+pub async fn state(api: &Api, room: &str) -> Result<RoomState> {
     Ok(RoomState::described(api.room(room).await?, &api.me().await?.id))
 }
 

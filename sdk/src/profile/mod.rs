@@ -8,7 +8,7 @@ mod yaml;
 
 pub use tools::{BuiltIn, ToolChoice};
 #[doc(hidden)]
-pub use yaml::{UnknownKeys, read as read_yaml};
+pub use yaml::{UnknownKeys, parse as parse_yaml};
 
 use crate::engine::{Access, EngineKind, ScriptStep};
 use crate::{Agent, Error, Result, local::Home, tool::McpServer};
@@ -122,6 +122,7 @@ impl Profile {
 
     /// The agent, with its MCP servers started. Sessions, tokens and default folders are kept in `home`.
     pub async fn agent(&self, home: &Home) -> Result<Agent> {
+        pergola_core::names::member(self.shown_name())?;
         let (agent, persona) = (Agent::boxed(self.build_engine(home)?), self.persona()?);
         Ok(agent.system_prompt(persona).tools(self.build_tools().await?))
     }

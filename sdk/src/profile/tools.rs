@@ -29,6 +29,8 @@ pub enum BuiltIn {
 impl Profile {
     pub(super) async fn build_tools(&self) -> Result<Vec<Tool>> {
         let (mut tools, wrapper) = (Vec::new(), self.wrapper.as_deref().unwrap_or_default());
+        // Not in `folder`, where the model may be able to rewrite them.
+        let beside = self.resolve(".".as_ref());
         for choice in self.choices()? {
             match choice {
                 ToolChoice::BuiltIn(BuiltIn::History) => tools.extend(tool::history()),
@@ -40,11 +42,11 @@ impl Profile {
                 }
                 ToolChoice::BuiltIn(BuiltIn::ReadFiles) => tools.extend(tool::read_files(self.working_folder()?)?),
                 ToolChoice::BuiltIn(BuiltIn::WriteFiles) => tools.push(tool::write_files(self.working_folder()?)?),
-                ToolChoice::Command(command) => tools.push(command.wrapped(&self.working_folder()?, wrapper)?),
+                ToolChoice::Command(command) => tools.push(command.wrapped(&beside, wrapper)?),
             }
         }
         for (name, server) in &self.mcp_servers {
-            tools.extend(server.wrapped(name, &self.working_folder()?, wrapper).await?);
+            tools.extend(server.wrapped(name, &beside, wrapper).await?);
         }
         let names: Vec<_> = tools.iter().map(|tool| tool.name.clone()).collect();
         if let Some((_, name)) = names.iter().enumerate().find(|(place, name)| names[..*place].contains(name)) {

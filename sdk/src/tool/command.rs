@@ -23,6 +23,9 @@ pub struct CommandTool {
     pub env: Vec<String>,
     #[serde(default)]
     pub risky: bool,
+    /// It changes nothing, so a closed gate does not bar it.
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 impl CommandTool {
@@ -44,6 +47,6 @@ impl CommandTool {
                 if exit.is_success() { Ok(output) } else { Err(format!("{}\n{output}", exit.explain())) }
             }
         });
-        Ok(Tool { is_risky: self.risky, ..tool })
+        Ok(Tool { is_risky: self.risky, is_read_only: self.read_only, ..tool })
     }
 }

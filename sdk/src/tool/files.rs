@@ -41,7 +41,8 @@ pub fn read_files(folder: impl AsRef<Path>) -> Result<[Tool; 2], Error> {
     Ok([
         confined("read_file", "Reads a text file", folder.clone(), read),
         confined("list_directory", "Lists a folder", folder, list),
-    ])
+    ]
+    .map(Tool::read_only))
 }
 
 /// `write_file`.

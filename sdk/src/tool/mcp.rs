@@ -61,10 +61,11 @@ impl McpServer {
         let tools = listed.into_iter().map(|listed| {
             let (connector, own_name, schema) =
                 (connector.clone(), listed.name.to_string(), listed.schema_as_json_value());
+            let is_read_only = listed.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
             let run = move |arguments, _| connector.clone().call(own_name.clone(), arguments);
             let tool =
                 Tool::new(format!("{name}_{}", listed.name), listed.description.unwrap_or_default(), schema, run);
-            Tool { is_risky: self.risky, ..tool }
+            Tool { is_risky: self.risky, is_read_only, ..tool }
         });
         Ok(tools.collect())
     }

@@ -4,12 +4,14 @@ mod command;
 mod files;
 mod mcp;
 mod room;
+mod team;
 
 pub use command::CommandTool;
 pub use files::{read_files, write_files};
 pub use mcp::McpServer;
 pub(crate) use room::{NOTES, transcript};
 pub use room::{history, notes};
+pub(crate) use team::team;
 
 use crate::{Api, Room};
 use futures_util::future::{BoxFuture, FutureExt};
@@ -49,6 +51,8 @@ pub struct Tool {
     pub parameters: Value,
     /// Each call waits for a person in the room to allow it.
     pub is_risky: bool,
+    /// It changes nothing, so it may be called while a gate bars work.
+    pub is_read_only: bool,
     handler: Arc<Handler>,
 }
 
@@ -93,13 +97,26 @@ impl Tool {
             Err(error) => std::future::ready(Err(format!("the arguments are not valid: {error}"))).boxed(),
         };
         let name = pergola_core::names::tool(&name.into());
-        Self { name, description: description.into(), parameters, is_risky: false, handler: Arc::new(handler) }
+        Self {
+            name,
+            description: description.into(),
+            parameters,
+            is_risky: false,
+            is_read_only: false,
+            handler: Arc::new(handler),
+        }
     }
 
     /// Makes each call wait for a person's approval.
     #[must_use]
     pub fn risky(self) -> Self {
         Self { is_risky: true, ..self }
+    }
+
+    /// Says that it changes nothing outside the room.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
     }
 
     pub(crate) async fn call(&self, arguments: &str, context: Context) -> Result<String, String> {

@@ -38,6 +38,7 @@ pub fn history() -> [Tool; 2] {
             page(at, Some(text), before)
         }),
     ]
+    .map(Tool::read_only)
 }
 
 /// `update_notes`. The notes are part of every later prompt in that room.
@@ -47,6 +48,7 @@ pub fn notes() -> Tool {
     Tool::typed(NOTES, description, |Notes { text }, Context { api, room }| async move {
         api.set_notes(room.id().as_str(), &room.state().participant_id, text).await.map(|_| "Saved.".to_owned())
     })
+    .read_only()
 }
 
 async fn page(Context { api, room }: Context, q: Option<String>, before: Option<u64>) -> Result<String, Error> {

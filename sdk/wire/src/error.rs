@@ -14,6 +14,12 @@ string_enum! {
         Throttled = "throttled",
         /// A reply came for a turn that was stopped or is otherwise over.
         TurnClosed = "turn_closed",
+        /// A run's gate is closed, so its members may write only in that gate's thread.
+        GateClosed = "gate_closed",
+        /// The sender is not in that thread, or has no vote in that run.
+        NotParticipant = "not_participant",
+        /// The vote is not on the standing proposal, which the detail quotes.
+        StaleVote = "stale_vote",
         /// A budget is used up, so no model may be called.
         OverBudget = "over_budget",
         /// A warning: the message was stored, but opens with a name that nobody in the room has.

@@ -2,7 +2,7 @@
 
 use crate::macros::records;
 use crate::{AccountId, Message, MessageId, Outgoing, Participant, ParticipantId, Problem, Report, Room, RoomId};
-use crate::{MessageUpdate, Role, Seq, Strategy, Timestamp, Turn, rest::Project};
+use crate::{MessageUpdate, Role, Seq, Strategy, Timestamp, Turn, rest::Project, runs::Run};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,8 @@ pub enum ServerFrame {
     Held(Message),
     /// `pergola.v1`, to an agent: its notes on this room, when they change.
     Notes(crate::rest::Notes),
+    /// `pergola.v1`: the room's run, whenever it changes, after the entries that changed it.
+    Run(Box<Run>),
     Pong,
     /// On the account socket: the person's rooms, whenever any of it changes.
     Rooms(RoomList),
@@ -102,6 +104,9 @@ records! {
         pub log_replaced: bool,
         /// The first entry that the chain limit is holding back from agents.
         pub held_from: Option<Seq>,
+        /// The run that is in progress.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub run: Option<Run>,
         pub server_time: Timestamp,
     }
 

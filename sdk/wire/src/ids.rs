@@ -48,6 +48,7 @@ ids! {
     ParticipantId;
     ProjectId;
     RoomId;
+    RunId;
 }
 
 /// A position in a room's log. Entries count from 1 without gaps; 0 is the place before the first.

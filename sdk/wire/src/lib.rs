@@ -13,6 +13,7 @@ mod message;
 mod metadata;
 pub mod rest;
 mod room;
+pub mod runs;
 #[cfg(any(feature = "openapi", feature = "typescript"))]
 pub mod schema;
 pub mod spending;
@@ -22,7 +23,7 @@ mod turn;
 pub use close::CloseReason;
 pub use error::{ErrorCode, Problem};
 pub use frames::*;
-pub use ids::{AccountId, CallId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, Seq};
+pub use ids::{AccountId, CallId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, RunId, Seq};
 pub use message::{Change, ChangeKind, Message, MessageUpdate, Outgoing, ThreadSummary};
 pub use metadata::{Attachment, Mention, Metadata, NoticeKind, Reaction, Release};
 pub use room::{Kind, Participant, Role, Room, Strategy};

@@ -27,3 +27,11 @@ pub const NOTES_BYTES: usize = 4 * 1024;
 pub const ACTIVITY_BYTES: usize = 200;
 /// A model's name.
 pub const MODEL_BYTES: usize = 256;
+/// People and agents in one run.
+pub const RUN_MEMBERS: usize = 64;
+pub const RUN_THREADS: usize = 100;
+/// These two end a run whose members keep it going and get nowhere.
+pub const RUN_VERSIONS: u32 = 100;
+pub const RUN_MESSAGES: u32 = 10_000;
+/// A run's task, which is part of every step's prompt.
+pub const TASK_BYTES: usize = 16 * 1024;

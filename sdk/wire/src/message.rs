@@ -62,6 +62,9 @@ records! {
         /// Closes the sending agent's open turn for that message, in the same commit.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub reply_to_seq: Option<Seq>,
+        /// The last entry that the sender had seen, which says what a vote in the text is on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub seen_seq: Option<Seq>,
         /// Files that the sender has uploaded to the room and not yet sent.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub attachments: Vec<FileId>,

@@ -1,4 +1,5 @@
 use crate::macros::{records, string_enum};
+use crate::runs::RunMark;
 use crate::{FileId, ParticipantId, RoomId, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -21,11 +22,12 @@ const GUARDED: &[&str] = &[
     Metadata::WITHHELD_FROM,
     Metadata::BARRED_FROM,
     Metadata::UNSHARED,
+    Metadata::RUN,
     "room_query",
     "room_query_forward",
     "room_query_result",
     "next_speaker_participant_id",
-    "request_id",
+    Metadata::REQUEST_ID,
     "reply_to_request_id",
     "kind",
     "peer_depth",
@@ -62,6 +64,10 @@ impl Metadata {
     pub const BARRED_FROM: &str = "barred_from";
     /// The room shared no context when it was sent, so it is also kept from agents that join later.
     pub const UNSHARED: &str = "unshared";
+    /// The [`RunMark`] of a message that belongs to a run.
+    pub const RUN: &str = "run";
+    /// What Anygarden's SDK copies from a message into its answer.
+    pub const REQUEST_ID: &str = "request_id";
 
     /// A list of [`Attachment`]s.
     pub const ATTACHMENTS: &str = "attachments";
@@ -145,6 +151,14 @@ impl Metadata {
         self.text(Self::SYSTEM_ORIGIN).map(NoticeKind::from)
     }
 
+    pub fn run(&self) -> Option<RunMark> {
+        RunMark::deserialize(self.get(Self::RUN)?).ok()
+    }
+
+    pub fn set_run(&mut self, mark: &RunMark) {
+        self.insert(Self::RUN, serde_json::json!(mark));
+    }
+
     pub fn release(&self) -> Option<Release> {
         Release::deserialize(self.get(Self::RELEASED)?).ok()
     }
@@ -212,6 +226,8 @@ string_enum! {
         ChainContinued = "chain_continued",
         /// A person allowed or refused a tool call.
         Approval = "approval",
+        /// Something happened in a run; its [`RunMark`] says what.
+        Run = "run",
     }
 }
 

@@ -176,6 +176,7 @@ records! {
         pub ephemeral: Option<bool>,
         pub speaker_strategy: Option<Strategy>,
         pub chain_limit: Option<u32>,
+        pub agents_start_runs: Option<bool>,
         /// An archived room can be read but not written to.
         pub archived: Option<bool>,
         /// One with no amounts removes the budget.

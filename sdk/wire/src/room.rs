@@ -63,6 +63,8 @@ records! {
         pub speaker_strategy: Strategy,
         /// How many times agents may wake each other with no person between; 0 is no limit.
         pub chain_limit: u32,
+        /// Whether its agents may start runs.
+        pub agents_start_runs: bool,
         /// What its agents may spend together.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub budget: Option<Budget>,

@@ -12,6 +12,7 @@ records! {
         pub withheld_from: Option<Vec<ParticipantId>>,
         pub barred_from: Option<Vec<ParticipantId>>,
         pub unshared: Option<bool>,
+        pub run: Option<crate::runs::RunMark>,
         pub unknown_mention: Option<String>,
         pub ingest_only: Option<bool>,
         pub _nonce: Option<String>,
@@ -29,7 +30,7 @@ records! {
 /// Every frame and body as TypeScript.
 #[cfg(feature = "typescript")]
 pub fn typescript() -> String {
-    use crate::{rest::*, spending};
+    use crate::{rest::*, runs, spending};
     use std::collections::BTreeMap;
     use ts_rs::{Config, TS, TypeVisitor};
 
@@ -49,6 +50,7 @@ pub fn typescript() -> String {
     visit!(PasswordChange, UserPatch, NewInvite, Invite, NewRoom, RoomPatch, RoomDetail, NewParticipant, ExportFormat);
     visit!(Representative, NewAgent, AgentPatch, Agent, Provider, Trial, HistoryQuery, TurnQuery, TurnFilter);
     visit!(crate::ApprovalAnswer, spending::UsageQuery, spending::UsageReport, spending::Call, spending::Price);
+    visit!(runs::NewRun, runs::Act);
     let declarations: String = found.1.values().map(|declaration| format!("\nexport {declaration}\n")).collect();
     format!("// Generated from sdk/wire by scripts/generate.\n{declarations}")
 }

@@ -1,7 +1,7 @@
 //! The ledger of model calls, and the budgets and prices that go with it. Money is in US dollars.
 
 use crate::macros::{records, string_enum};
-use crate::{AccountId, CallId, RoomId, Seq, Timestamp};
+use crate::{AccountId, CallId, RoomId, RunId, Seq, Timestamp};
 
 string_enum! {
     /// When a budget starts afresh. Days and months are UTC's.
@@ -84,6 +84,7 @@ records! {
         pub agent_id: Option<AccountId>,
         pub agent_name: String,
         pub cause_seq: Option<Seq>,
+        pub run_id: Option<RunId>,
         /// The name of whoever wrote that message, or asked for the test.
         pub caused_by: String,
         pub model: String,

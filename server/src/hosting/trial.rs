@@ -16,7 +16,7 @@ pub async fn trial(app: App, provider: String, model: Option<String>, admin: Str
     let engine = app.host.provider(&provider)?.engine(model.as_deref(), &app.host.home).map_err(provider_failed)?;
     let id = CallId::from(uuid::Uuid::now_v7().to_string());
     let call = build!(Call { id: id.clone(), caused_by: admin, model: engine.model().unwrap_or_default().to_owned() });
-    app.store.start_call(&call, Vec::new()).await??;
+    app.store.start_call(&call, Vec::new()).await?.map_err(|refusal| refusal.problem)?;
 
     let (prompt, draft) = (build!(Prompt { entries: vec![Entry::User(GREETING.to_owned())] }), Draft::default());
     let (outcome, reply) = match tokio::time::timeout(TIMEOUT, engine.respond(&prompt, &draft)).await {

@@ -170,7 +170,12 @@ async fn callers(app: &App, given: Option<Callers>, alone: Option<&Caller>) -> A
         return Err(ApiError::invalid(format!("Give either anyone, or a list of at most {MAX_CALLERS}")));
     }
     for name in &mut callers.only {
-        let missing = || ApiError::not_found("One of the callers is no person or agent here; check the names");
+        let missing = || {
+            ApiError::not_found(format!(
+                "There is no person or agent {}; check the name",
+                &name[..name.floor_char_boundary(64)]
+            ))
+        };
         *name = account(app, name).await?.ok_or_else(missing)?.id.to_string();
     }
     Ok(Some(callers))

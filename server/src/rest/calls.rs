@@ -8,13 +8,15 @@ use super::{
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
+use crate::room::{Action, RunAction};
+use crate::store::Refusal;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use pergola_core::access::Permission;
 use pergola_wire::spending::{Call, CallEnd, CallOutcome, NewCall, Usage};
 use pergola_wire::{CallId, build, limits};
 
-/// Ask to call a model. It is refused with `over_budget` once the room's or the agent's budget is used up.
+/// Ask to call a model. It is refused with `over_budget` once the room's, the agent's or the run's budget is used up.
 #[utoipa::path(post, path = "/rooms/{room}/calls", request_body = NewCall, responses((status = 204)))]
 pub async fn start(
     State(app): State<App>,
@@ -23,7 +25,8 @@ pub async fn start(
     Body(new): Body<NewCall>,
 ) -> ApiResult<StatusCode> {
     caller.require_agent()?;
-    let room = app.require(&caller, &room, Permission::Post).await?.room;
+    let (record, agent) = app.require_member(&caller, &room, Permission::Post).await?;
+    let room = record.room;
     check_model(Some(&new.model))?;
     if !(1..=limits::CLIENT_ID_BYTES).contains(&new.id.as_str().len()) {
         return Err(ApiError::invalid("A call's id has 1 to 128 bytes; use a UUID"));
@@ -35,7 +38,12 @@ pub async fn start(
     let budgets = room_budget(&room).into_iter().chain(agent_budget(&caller.account)).collect();
     let call = build!(Call {
         id: new.id,
-        room_id: Some(room.id),
+        room_id: Some(room.id.clone()),
+        run_id: cause
+            .as_ref()
+            .and_then(|cause| cause.metadata.run())
+            .filter(|mark| mark.wakes.contains(&agent) || mark.delivered_to.contains(&agent))
+            .map(|mark| mark.id),
         room_name: room.name,
         agent_id: Some(caller.account.id),
         agent_name: caller.account.name,
@@ -44,8 +52,14 @@ pub async fn start(
         model: new.model,
         usage: build!(Usage { input_tokens: new.estimated_input_tokens }),
     });
-    app.store.start_call(&call, budgets).await.on_conflict("An earlier call has that id; use a new UUID")??;
-    Ok(StatusCode::NO_CONTENT)
+    let entered =
+        app.store.start_call(&call, budgets).await.on_conflict("An earlier call has that id; use a new UUID")?;
+    let Err(Refusal { problem, spent_run }) = entered else { return Ok(StatusCode::NO_CONTENT) };
+    if let Some(run) = spent_run {
+        let ending = Action::Run(RunAction::Exhausted(run, problem.detail.clone()));
+        app.rooms.submit(&room.id, agent, caller.account.token_version, ending).await?;
+    }
+    Err(problem.into())
 }
 
 /// Say how a call ended. It is outside the room's routes, because the agent may have been removed meanwhile.

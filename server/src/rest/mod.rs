@@ -14,6 +14,7 @@ mod prices;
 mod projects;
 mod providers;
 mod rooms;
+mod runs;
 mod sign_in;
 mod sign_up;
 mod turns;
@@ -87,6 +88,10 @@ pub fn router(app: App) -> Router {
         .routes(routes!(turns::stop))
         .routes(routes!(turns::retry))
         .routes(routes!(turns::approve))
+        .routes(routes!(runs::list, runs::start))
+        .routes(routes!(runs::show))
+        .routes(routes!(runs::log))
+        .routes(routes!(runs::act))
         .routes(routes!(notes::show, notes::replace))
         .routes(routes!(calls::start))
         .routes(routes!(calls::end))

@@ -29,7 +29,12 @@ pub async fn report(
         }
     }
     for agent in app.store.accounts(true).await? {
-        if let Some(budget) = agent_budget(&agent).filter(|_| scope.agent.as_ref().is_none_or(|id| *id == agent.id)) {
+        let Some(budget) = agent_budget(&agent).filter(|_| scope.agent.as_ref().is_none_or(|id| *id == agent.id))
+        else {
+            continue;
+        };
+        let memberships = app.store.memberships(&agent.id).await?;
+        if scope.room.as_ref().is_none_or(|id| memberships.iter().any(|(room, _)| room == id)) {
             budgets.push(app.store.spent(agent.id.as_str(), budget).await?);
         }
     }

@@ -6,7 +6,8 @@
 use super::{Backlog, Joining, Outbox, Rooms, Signal, encode, state::State};
 use crate::store::Append;
 use axum::extract::ws::Utf8Bytes;
-use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Rule, Seq};
+use pergola_wire::runs::Run;
+use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Seq};
 use pergola_wire::{ServerFrame, Settings, Timestamp, Turn, TurnState, Typing, Welcome, build};
 use std::sync::Arc;
 
@@ -90,6 +91,7 @@ impl Audience {
             since_seq,
             log_replaced,
             held_from: state.flow.chain.held_from(),
+            run: state.run.as_ref().map(|machine| machine.run().clone()),
             server_time: Timestamp::now(),
         })
     }
@@ -119,8 +121,11 @@ impl Audience {
             }
             connection.catch_up(state);
         }
+        for machine in append.runs.iter().filter(|_| !append.entries.is_empty()) {
+            self.show_run(machine.run());
+        }
         for turn in &append.turns {
-            let agent = was_changed_by_person(turn).then_some(&turn.participant_id);
+            let agent = (was_changed_by_person(turn) || append.reopened.contains(turn)).then_some(&turn.participant_id);
             let frame = encode(&ServerFrame::Turn(turn.clone()));
             let follows = |c: &&Connection| c.extended && (!c.is_agent || Some(&c.participant) == agent);
             self.connections.iter().filter(follows).for_each(|connection| connection.outbox.push([&frame]));
@@ -156,6 +161,14 @@ impl Audience {
             }))));
         }
         self.connections.iter_mut().for_each(|connection| connection.catch_up(new));
+    }
+
+    fn show_run(&self, run: &Run) {
+        let frame = encode(&ServerFrame::Run(Box::new(run.clone())));
+        self.connections
+            .iter()
+            .filter(|connection| connection.extended)
+            .for_each(|connection| connection.outbox.push([&frame]));
     }
 
     pub fn signal(&self, state: &State, from: ParticipantId, signal: Signal) {
@@ -245,9 +258,7 @@ fn lost_access(state: &State, member: &ParticipantId, token_version: i64) -> Opt
 }
 
 fn was_changed_by_person(turn: &Turn) -> bool {
-    turn.state == Some(TurnState::Stopped)
-        || (turn.rule == Rule::Retried && turn.state == Some(TurnState::Queued))
-        || turn.approval.as_ref().is_some_and(|approval| approval.allowed.is_some())
+    turn.state == Some(TurnState::Stopped) || turn.approval.as_ref().is_some_and(|approval| approval.allowed.is_some())
 }
 
 /// A member without the part that presence frames keep up to date.

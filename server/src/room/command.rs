@@ -3,7 +3,8 @@
 use super::Outbox;
 use pergola_core::amend::Amendment;
 use pergola_wire::rest::TurnFilter;
-use pergola_wire::{ApprovalAnswer, MessageId, StreamedText, Turn};
+use pergola_wire::runs::{Act, NewRun};
+use pergola_wire::{ApprovalAnswer, MessageId, RunId, StreamedText, Turn};
 use pergola_wire::{CloseReason, Message, Outgoing, ParticipantId, Problem, Report, Resume, RoomId, ServerFrame};
 use std::sync::Arc;
 use tokio::sync::oneshot;
@@ -62,6 +63,14 @@ pub enum Action {
     Stop(TurnFilter),
     Retry(TurnFilter),
     Approve(ApprovalAnswer),
+    Run(RunAction),
+}
+
+pub enum RunAction {
+    Start(NewRun),
+    Act(RunId, Act),
+    /// The run has used up its steps or its budget, as the text says.
+    Exhausted(RunId, String),
 }
 
 pub enum Responder {
@@ -75,6 +84,7 @@ pub enum Outcome {
     Repeated(Message),
     Amended(Message),
     Reported,
+    Unchanged,
     Turns(Vec<Turn>),
 }
 
@@ -86,9 +96,12 @@ impl Write {
         outbox.close_reason().is_some_and(|reason| !reason.can_reconnect() || reason == CloseReason::ServerFault)
     }
 
-    pub fn outgoing(&self) -> Option<&Outgoing> {
+    pub fn client_id(&self) -> Option<&String> {
         match &self.action {
-            Action::Post(outgoing) => Some(outgoing),
+            Action::Post(Outgoing { client_id, .. })
+            | Action::Run(RunAction::Start(NewRun { client_id, .. }) | RunAction::Act(_, Act { client_id, .. })) => {
+                client_id.as_ref()
+            }
             _ => None,
         }
     }
@@ -99,7 +112,7 @@ impl Outcome {
     pub fn into_message(self) -> Message {
         match self {
             Self::Posted(message) | Self::Repeated(message) | Self::Amended(message) => message,
-            Self::Reported | Self::Turns(_) => unreachable!("this action gives no message"),
+            Self::Reported | Self::Unchanged | Self::Turns(_) => unreachable!("this action gives no message"),
         }
     }
 

@@ -24,11 +24,11 @@ impl Lookups {
         let mut found = Self::default();
         let mut client_ids: HashMap<&ParticipantId, Vec<&str>> = HashMap::new();
         for (place, write) in batch.iter().enumerate() {
+            if let Some(client_id) = write.client_id() {
+                client_ids.entry(&write.by).or_default().push(client_id);
+            }
             match &write.action {
                 Action::Post(outgoing) => {
-                    if let Some(client_id) = &outgoing.client_id {
-                        client_ids.entry(&write.by).or_default().push(client_id);
-                    }
                     for id in &outgoing.attachments {
                         found.files.extend(
                             store.unsent_file(&write.by, id).await?.map(|file| ((write.by.clone(), id.clone()), file)),
@@ -47,7 +47,7 @@ impl Lookups {
                 Action::Retry(filter) => {
                     found.retryable.insert(place, store.retryable_turns(room, filter).await?);
                 }
-                Action::Report(_) | Action::Continue | Action::Stop(_) | Action::Approve(_) => {}
+                Action::Report(_) | Action::Continue | Action::Stop(_) | Action::Approve(_) | Action::Run(_) => {}
             }
         }
         for (sender, client_ids) in client_ids {

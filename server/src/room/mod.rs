@@ -11,7 +11,7 @@ mod plan;
 mod state;
 mod task;
 
-pub use command::{Action, Command, Joining, Outcome, Responder, Signal, Write};
+pub use command::{Action, Command, Joining, Outcome, Responder, RunAction, Signal, Write};
 pub use outbox::{Backlog, Item, Outbox, encode};
 
 use crate::store::Store;
@@ -76,6 +76,12 @@ impl Rooms {
         running.insert(id.clone(), inbox.clone());
         self.0.tasks.spawn(task::run(self.clone(), id.clone(), commands));
         inbox
+    }
+
+    /// Starts the rooms whose runs have deadlines to keep.
+    pub async fn resume_runs(&self) -> crate::store::Result<()> {
+        self.0.store.rooms_with_runs().await?.iter().for_each(|room| drop(self.inbox(room)));
+        Ok(())
     }
 
     /// Has a member do something in a room, and returns once it is stored.

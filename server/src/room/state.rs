@@ -1,7 +1,7 @@
 //! What a room's task knows: a copy of what the store holds.
 
 use crate::store::{Flow, Snapshot};
-use pergola_core::turns::Turns;
+use pergola_core::{protocol::Machine, turns::Turns};
 use pergola_wire::{Participant, ParticipantId, Room, Seq};
 use std::collections::HashMap;
 
@@ -14,15 +14,17 @@ pub struct State {
     pub last_seq: Seq,
     pub flow: Flow,
     pub turns: Turns,
+    /// The run that is in progress.
+    pub run: Option<Machine>,
 }
 
 impl From<Snapshot> for State {
-    fn from(Snapshot { room, flow, members, last_seq, turns }: Snapshot) -> Self {
+    fn from(Snapshot { room, flow, members, last_seq, turns, run }: Snapshot) -> Self {
         let places = members.iter().enumerate();
         let index =
             places.map(|(place, member)| (member.participant.id.clone(), (place, member.token_version))).collect();
         let roster = members.into_iter().map(|member| member.participant).collect();
-        Self { room, roster, index, last_seq, flow, turns }
+        Self { room, roster, index, last_seq, flow, turns, run }
     }
 }
 

@@ -4,8 +4,10 @@ use super::{Action, Command, Joining, News, Outcome, Responder, Rooms, Signal, W
 use super::{audience::Audience, lookups::Lookups, plan, state::State};
 use crate::store::{Append, StoreError};
 use pergola_core::access::{self, Permission};
+use pergola_core::protocol::Machine;
 use pergola_wire::{CloseReason, ErrorCode, Message, Metadata, ParticipantId, Problem, RoomId, RoomRef, ServerFrame};
 use pergola_wire::{Timestamp, build, limits};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc::Receiver;
@@ -15,6 +17,8 @@ const IDLE_LIFETIME: Duration = Duration::from_secs(30);
 const BATCH_BYTES: usize = 512 * 1024;
 /// Counted for each write beside its text: about what the rest of its frame takes.
 const WRITE_OVERHEAD_BYTES: usize = 512;
+/// The least wait keeps a store that fails from being asked without pause, and the longest follows a clock that is set.
+const TICKS: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_secs(30);
 const CONFLICT_RETRIES: usize = 8;
 
 /// The room cannot go on, and its sockets close for this reason.
@@ -77,6 +81,8 @@ impl Task {
         let shutdown = self.rooms.0.shutdown.clone();
         let mut taken = Vec::new();
         loop {
+            let next_tick =
+                self.state.run.as_ref().and_then(Machine::next_deadline).map(|due| due.since(Timestamp::now()));
             tokio::select! {
                 biased;
                 // What is already in the inbox is still stored and acknowledged.
@@ -84,7 +90,8 @@ impl Task {
                 count = commands.recv_many(&mut taken, super::INBOX_COMMANDS) => if count == 0 {
                     return Ok(());
                 },
-                () = tokio::time::sleep(IDLE_LIFETIME), if self.audience.is_empty() => {
+                () = tokio::time::sleep(next_tick.unwrap_or_default().clamp(*TICKS.start(), *TICKS.end())), if next_tick.is_some() => {}
+                () = tokio::time::sleep(IDLE_LIFETIME), if self.audience.is_empty() && next_tick.is_none() => {
                     if self.rooms.retire(&self.state.room.id, commands) {
                         return Ok(());
                     }
@@ -106,6 +113,8 @@ impl Task {
                         // Its frame carries a whole message, of a size that is not known yet.
                         Action::Amend { .. } => limits::CONTENT_BYTES,
                         Action::Report(report) => report.approval.as_ref().map_or(0, |asked| asked.arguments.len()),
+                        // The run's frame follows it, with a proposal of any size.
+                        Action::Run(_) => limits::CONTENT_BYTES,
                         _ => 0,
                     };
                 self.batch.push(*write);
@@ -124,6 +133,7 @@ impl Task {
             Command::Refresh(done) => {
                 self.flush().await?;
                 self.reload().await?;
+                self.flush().await?;
                 done.send(()).ok();
             }
         }
@@ -166,7 +176,8 @@ impl Task {
         let mut conflicts = 0;
         let outcomes = loop {
             batch.retain(|write| !write.is_void());
-            if batch.is_empty() && self.departures.is_empty() {
+            // A run may have something to say with no write at all: time has passed, or a member has gone.
+            if batch.is_empty() && self.departures.is_empty() && self.state.run.is_none() {
                 return Ok(());
             }
             let error = match self.commit(&batch).await {
@@ -213,7 +224,7 @@ impl Task {
     }
 
     fn respond(&self, write: Write, outcome: Result<Outcome, Problem>) {
-        let client_id = write.outgoing().and_then(|outgoing| outgoing.client_id.clone());
+        let client_id = write.client_id().cloned();
         let (outbox, extended) = match write.responder {
             Responder::Socket { outbox, extended } => (outbox, extended),
             Responder::Request(done) => return drop(done.send(outcome)),
@@ -239,7 +250,7 @@ impl Task {
             }
             Ok(Outcome::Repeated(message)) => outbox.send(&ServerFrame::Message(message)),
             Ok(Outcome::Reported) => outbox.send(&ServerFrame::Reported),
-            Ok(Outcome::Turns(_) | Outcome::Amended(_)) => {}
+            Ok(Outcome::Turns(_) | Outcome::Amended(_) | Outcome::Unchanged) => {}
             Err(problem) if problem.code == ErrorCode::Unavailable && matches!(write.action, Action::Report(_)) => {
                 outbox.close(CloseReason::ServerFault);
             }

@@ -1,9 +1,9 @@
 //! The ledger of model calls, and the prices that it is reckoned with.
 
-use super::{Result, Store, begin, now, to_seq, to_sql};
-use pergola_core::spending::{admit, cost, period_start};
+use super::{Result, Store, begin, now, runs, to_seq, to_sql};
+use pergola_core::spending::{admit, admit_to_run, cost, period_start};
 use pergola_wire::spending::{BudgetUse, Call, CallEnd, Price, Unmetered, Usage, UsageRow};
-use pergola_wire::{AccountId, CallId, Problem, RoomId, Timestamp, build, limits};
+use pergola_wire::{AccountId, CallId, Problem, RoomId, RunId, Timestamp, build, limits};
 use sqlx::query::QueryAs;
 use sqlx::sqlite::{SqliteArguments, SqliteRow};
 use sqlx::{FromRow, Sqlite, SqliteConnection};
@@ -15,6 +15,13 @@ pub struct Scope {
     pub room: Option<RoomId>,
     pub agent: Option<AccountId>,
     pub since: Timestamp,
+}
+
+/// Why a call may not start.
+pub struct Refusal {
+    pub problem: Problem,
+    /// The run whose own limit it is.
+    pub spent_run: Option<RunId>,
 }
 
 /// A condition on `room_id` and `agent_id`, with the parameters that [`Scope::query`] binds. `$4` is the time.
@@ -41,6 +48,7 @@ impl Scope {
 #[derive(FromRow)]
 struct CallRow {
     id: String,
+    run_id: Option<String>,
     room_id: Option<String>,
     room_name: String,
     agent_id: Option<String>,
@@ -64,6 +72,7 @@ impl From<CallRow> for Call {
         let CallRow { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, estimated, .. } = row;
         build!(Call {
             id: row.id.into(),
+            run_id: row.run_id.map(Into::into),
             room_id: row.room_id.map(Into::into),
             room_name: row.room_name,
             agent_id: row.agent_id.map(Into::into),
@@ -87,9 +96,9 @@ fn price((model, input, output, cache_read, cache_write): PriceRow) -> Price {
 }
 
 impl Store {
-    /// Enters a call, unless one of `budgets` is used up. Checking and entering are one transaction, so that calls
+    /// Enters a call, unless its run or one of `budgets` is used up. Checking and entering are one transaction, so that calls
     /// which start together see each other.
-    pub async fn start_call(&self, call: &Call, budgets: Vec<BudgetUse>) -> Result<std::result::Result<(), Problem>> {
+    pub async fn start_call(&self, call: &Call, budgets: Vec<BudgetUse>) -> Result<std::result::Result<(), Refusal>> {
         let (room, agent) = (call.room_id.as_ref().map(RoomId::as_str), call.agent_id.as_ref().map(AccountId::as_str));
         let mut tx = begin(&self.writer).await?;
         let known = sqlx::query("SELECT 1 FROM calls WHERE id = $1 AND agent_id = $2 AND outcome = 'running'");
@@ -99,8 +108,14 @@ impl Store {
         for budget in budgets {
             let owner = if budget.is_room { room } else { agent };
             if let Err(refusal) = admit(&spent(&mut tx, owner.unwrap_or_default(), budget).await?) {
-                return Ok(Err(refusal));
+                return Ok(Err(Refusal { problem: refusal, spent_run: None }));
             }
+        }
+        if let Some((room, id)) = call.room_id.as_ref().zip(call.run_id.as_ref())
+            && let Some(run) = runs::by_id(&mut tx, room, id).await?
+            && let Err(problem) = admit_to_run(&run, run.spent.unwrap_or_default())
+        {
+            return Ok(Err(Refusal { problem, spent_run: Some(run.id) }));
         }
         // An agent makes one call at a time in a room.
         let abandon = sqlx::query(
@@ -108,7 +123,7 @@ impl Store {
         );
         abandon.bind(agent).bind(room).execute(&mut *tx).await?;
         sqlx::query(
-            "INSERT INTO calls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'running', $9, 0, 0, 0, TRUE, $10, $11, NULL)",
+            "INSERT INTO calls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'running', $9, 0, 0, 0, TRUE, $10, $11, NULL, $12)",
         )
         .bind(call.id.as_str())
         .bind(room)
@@ -121,6 +136,7 @@ impl Store {
         .bind(call.usage.input_tokens)
         .bind(priced(&mut tx, &call.model, &call.usage).await?)
         .bind(now())
+        .bind(call.run_id.as_ref().map(RunId::as_str))
         .execute(&mut *tx)
         .await?;
         tx.commit().await?;

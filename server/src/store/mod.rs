@@ -10,13 +10,14 @@ mod ledger;
 mod members;
 mod projects;
 mod rooms;
+mod runs;
 mod turns;
 mod unread;
 mod writer;
 
 pub use accounts::{AccountRecord, Credentials, Installation};
 pub use entries::{Entry, Page, Thread};
-pub use ledger::Scope;
+pub use ledger::{Refusal, Scope};
 pub use members::Member;
 pub use rooms::{Flow, RoomRecord, Snapshot};
 pub use writer::Append;

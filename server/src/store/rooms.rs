@@ -1,7 +1,7 @@
 //! Rooms and their settings.
 
-use super::{Member, Result, Store, Tx, begin, entries, from_json, members, new_id, now, to_json, turns};
-use pergola_core::{chain::Chain, names::fold, turns::Turns};
+use super::{Member, Result, Store, Tx, begin, entries, from_json, members, new_id, now, runs, to_json, turns};
+use pergola_core::{chain::Chain, names::fold, protocol::Machine, turns::Turns};
 use pergola_wire::rest::{NewRoom, RoomPatch};
 use pergola_wire::spending::Budget;
 use pergola_wire::{AccountId, ParticipantId, ProjectId, Role, Room, RoomId, Seq, Strategy, Timestamp, build};
@@ -32,6 +32,7 @@ pub struct Snapshot {
     pub members: Vec<Member>,
     pub last_seq: Seq,
     pub turns: Turns,
+    pub run: Option<Machine>,
 }
 
 macro_rules! select_rooms {
@@ -57,6 +58,7 @@ struct RoomRow {
     context_window_enabled: bool,
     speaker_strategy: String,
     chain_limit: i64,
+    agents_start_runs: bool,
     flow: String,
     budget: Option<String>,
     archived_at: Option<i64>,
@@ -78,6 +80,7 @@ impl From<RoomRow> for RoomRecord {
             representative_agent_id: row.representative_agent_id.map(Into::into),
             context_window_enabled: row.context_window_enabled,
             ephemeral: row.ephemeral,
+            agents_start_runs: row.agents_start_runs,
             archived_at: row.archived_at.map(Timestamp::from_unix_micros),
             speaker_strategy: row.speaker_strategy.as_str().into(),
             chain_limit: row.chain_limit.try_into().unwrap_or(0),
@@ -131,7 +134,14 @@ impl Store {
         };
         let members = members::list(&mut tx, id).await?;
         let last_seq = entries::last_seq(&mut tx, id).await?;
-        Ok(Some(Snapshot { room, flow, members, last_seq, turns: turns::load(&mut tx, id).await? }))
+        Ok(Some(Snapshot {
+            room,
+            flow,
+            members,
+            last_seq,
+            run: runs::active(&mut tx, id).await?,
+            turns: turns::load(&mut tx, id).await?,
+        }))
     }
 
     /// Creates a room with its owner and first members.
@@ -167,7 +177,7 @@ impl Store {
                  context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
                  speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit),
                  archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END,
-                 budget = coalesce($11, budget)
+                 budget = coalesce($11, budget), agents_start_runs = coalesce($12, agents_start_runs)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -181,6 +191,7 @@ impl Store {
         .bind(patch.archived)
         .bind(now())
         .bind(to_json(patch.budget.as_ref()))
+.bind(patch.agents_start_runs)
         .execute(&self.writer)
         .await?;
         Ok(())

@@ -1,6 +1,7 @@
 //! The group-commit writer: one transaction, and so one sync to disk, for the appends of all rooms that are waiting.
 
-use super::{Entry, Flow, Result, Store, StoreError, begin, entries, members, rooms, turns};
+use super::{Entry, Flow, Result, Store, StoreError, begin, entries, members, rooms, runs, turns};
+use pergola_core::protocol::Machine;
 use pergola_wire::{ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
 use sqlx::SqlitePool;
 use std::ops::Range;
@@ -19,16 +20,24 @@ pub struct Append {
     /// Numbered from where the room believes its log ends. If it is wrong, the append is a conflict.
     pub entries: Vec<Entry>,
     pub turns: Vec<Turn>,
+    /// Those of them that a person retried.
+    pub reopened: Vec<Turn>,
     /// Held entries that now go to the agents.
     pub releases: Vec<(Range<Seq>, Release)>,
     /// Set when it changed.
     pub flow: Option<Flow>,
+    /// The runs that changed, as they now stand.
+    pub runs: Vec<Machine>,
     pub last_seen: Vec<(ParticipantId, Timestamp)>,
 }
 
 impl Append {
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.turns.is_empty() && self.flow.is_none() && self.last_seen.is_empty()
+        self.entries.is_empty()
+            && self.turns.is_empty()
+            && self.flow.is_none()
+            && self.runs.is_empty()
+            && self.last_seen.is_empty()
     }
 }
 
@@ -75,6 +84,9 @@ async fn commit(pool: &SqlitePool, appends: &[Arc<Append>]) -> Result<()> {
         }
         if let Some(flow) = &append.flow {
             rooms::set_flow(&mut tx, &append.room_id, flow).await?;
+        }
+        for run in &append.runs {
+            runs::upsert(&mut tx, run).await?;
         }
         for (participant, time) in &append.last_seen {
             members::set_last_seen(&mut tx, participant, *time).await?;

@@ -19,6 +19,7 @@ mod mcp;
 mod people;
 mod real_model;
 mod routing;
+mod runs;
 mod spending;
 mod startup;
 #[cfg(unix)]

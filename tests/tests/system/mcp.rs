@@ -18,7 +18,7 @@ impl Client {
             .env("TOKEN", token)
             .env("PERGOLA_HOME", app.home());
         let mut process = Process::spawn(&mut command);
-        let tools = "list_rooms read_messages search_messages send_message stay_silent update_notes wait_for_mention";
+        let tools = "act_in_run list_rooms read_messages read_run search_messages send_message start_run stay_silent update_notes wait_for_mention";
         assert_eq!(process.printed("tools: ").await, tools);
         Self { process, calls: 0 }
     }
@@ -100,4 +100,22 @@ async fn an_outside_agent_takes_part_over_stdio_with_no_token() {
     let (app, program) = (TestApp::start().await, binary("agent-cli"));
     let command = [program.to_str().unwrap(), "mcp", "--name", "Coder", "--room", "r1"];
     takes_part(&app, Client::start(&app, &command, "").await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the Python packages that scripts/test installs"]
+async fn an_outside_agent_starts_a_gate_where_it_may_and_votes_in_it() {
+    let app = TestApp::start().await;
+    let (agent, url) = (app.agent("Coder").await, format!("{}/mcp", app.url()));
+    let mut client = Client::start(&app, &[&url], agent.token.expose()).await;
+    let start = json!({"room": "r1", "task": "Which day?", "last_word": "boss"});
+    assert!(client.call("start_run", start.clone()).await.starts_with("error: Agents may not start runs"));
+    app.client_cli("rooms set r1 --agents-start-runs on", "").await.ok();
+    client.call("start_run", start).await;
+    assert!(client.call("wait_for_mention", json!({})).await.contains("Task: Which day?"));
+    client.call("act_in_run", json!({"room": "r1", "kind": "propose", "text": "Friday"})).await;
+    assert!(client.call("act_in_run", json!({"room": "r1", "kind": "approve"})).await.contains("not on version 1"));
+    client.call("act_in_run", json!({"room": "r1", "kind": "approve", "version": 1})).await;
+    app.client_cli("--room r1", "/vote yes").await.ok();
+    assert!(client.call("read_run", json!({"room": "r1"})).await.contains("Agreed: Coder, boss approved version 1"));
 }

@@ -7,6 +7,15 @@ fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run scripts/test"))
 }
 
+/// The server, and its base URL.
+async fn llama() -> (Process, String) {
+    let mut llama = tokio::process::Command::new(variable("PERGOLA_TEST_LLAMA_SERVER"));
+    llama.args(["-m", &variable("PERGOLA_TEST_MODEL"), "--host", "127.0.0.1", "--port", "0", "-c", "2048", "--jinja"]);
+    let mut llama = Process::spawn(&mut llama);
+    let url = format!("{}/v1", llama.printed("server is listening on ").await.trim());
+    (llama, url)
+}
+
 /// Asks through `client-cli`, and returns the streamed pieces and the stored reply.
 async fn ask(app: &TestApp, question: &str) -> (Vec<String>, String) {
     let printed = app.client_cli("--room demo --history 0 --json --wait", question).await.ok();
@@ -20,11 +29,7 @@ async fn ask(app: &TestApp, question: &str) -> (Vec<String>, String) {
 #[tokio::test]
 #[ignore = "needs llama.cpp and a model, which scripts/test installs"]
 async fn llama_cpp_streams_answers_into_a_room_through_both_apis() {
-    let mut llama = tokio::process::Command::new(variable("PERGOLA_TEST_LLAMA_SERVER"));
-    llama.args(["-m", &variable("PERGOLA_TEST_MODEL"), "--host", "127.0.0.1", "--port", "0", "-c", "2048", "--jinja"]);
-    let mut llama = Process::spawn(&mut llama);
-    let url = llama.printed("server is listening on ").await;
-
+    let (_llama, url) = llama().await;
     for engine in ["openai", "anthropic"] {
         let app = TestApp::start().await;
         let mut command = app.command("agent-cli");
@@ -40,7 +45,7 @@ async fn llama_cpp_streams_answers_into_a_room_through_both_apis() {
             "--temperature",
             "0",
         ]);
-        let mut agent = Process::spawn(command.args(["--base-url", &format!("{}/v1", url.trim())]));
+        let mut agent = Process::spawn(command.args(["--base-url", &url]));
         agent.printed("is listening in").await;
         let (pieces, reply) = ask(&app, "What is the capital of France?").await;
         assert!(reply.contains("Paris") && pieces.len() > 1, "{reply:?} came as {pieces:?}");
@@ -64,4 +69,28 @@ async fn the_openai_api_streams_an_answer_into_a_room() {
     agent.printed("is listening in").await;
     let (pieces, reply) = ask(&app, "What is the capital of France?").await;
     assert!(reply.contains("Paris") && pieces.concat() == reply, "{reply:?} came as {pieces:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs llama.cpp and a model, which scripts/test installs"]
+async fn a_gate_on_a_model_too_small_for_it_still_ends_truthfully() {
+    let (app, (_llama, url)) = (TestApp::start().await, llama().await);
+    app.write(
+        "s.yaml",
+        include_str!("../../../examples/sessions/real-gate.yaml")
+            .replace("2000", "40")
+            .replace("max_steps: 30", "max_steps: 4"),
+    );
+    let mut command = app.command("agent-cli");
+    let output =
+        Process::run(command.args(["session", "--json", "--config", "s.yaml"]).env("OPENAI_BASE_URL", url), "").await;
+    let report: Value = output.stdout.parse().unwrap_or_else(|_| panic!("{output:?}"));
+    let is_approval =
+        |event: &&Value| event["content"].as_str().is_some_and(|text| text.to_uppercase().contains("APPROVE"));
+    let approvals = report["events"].as_array().unwrap().iter().filter(is_approval).count();
+    assert!(
+        output.code == Some(3) && report["summary"]["gate"] == "CLOSED" || output.code == Some(0) && approvals >= 2,
+        "{output:?}"
+    );
+    assert!((1..=4).contains(&report["summary"]["steps"].as_u64().unwrap()));
 }

@@ -19,10 +19,7 @@ async fn a_budget_of_1000_allows_two_calls_of_600_and_the_room_says_why_there_is
         let (mut app, model) = (TestApp::start().await, metered(json!({"content": "ok"})).await);
         let _agent = app.run_agent("bot", &model, &[]).await;
         assert!(
-            app.client_cli(&format!("{owner} --tokens 1000"), "")
-                .await
-                .ok()
-                .ends_with("may spend 1,000 tokens in all.\n")
+            app.client_cli(&format!("{owner} --tokens 1000"), "").await.ok().contains("may spend 1,000 tokens in all.")
         );
         app.client_cli("--room r1 --wait", "one\ntwo").await.ok();
         app.crash_and_restart().await;

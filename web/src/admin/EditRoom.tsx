@@ -50,6 +50,7 @@ function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
       description: field("description"),
       context_window_enabled: field("context") !== "",
       speaker_strategy: strategy,
+      agents_start_runs: field("runs") !== "",
       budget: readBudget(field),
       chain_limit: Number(field("limit")),
     });
@@ -103,6 +104,7 @@ function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
           />
         )}
       </Field>
+      <Switch name="runs" label={t.agentsStartRuns} hint={t.agentsStartRunsHint} on={room.agents_start_runs} />
       <BudgetFields budget={room.budget} />
     </Form>
   );

@@ -112,3 +112,10 @@ export const spending = {
   setPrice: (body: Wire.Price) => call<Wire.Price>("PUT", "/prices", { body }),
   removePrice: (model: string) => call<void>("DELETE", path`/prices/${model}`),
 };
+
+export const runs = {
+  start: (room: string, body: Partial<Wire.NewRun>) => call<Wire.Run>("POST", path`/rooms/${room}/runs`, { body }),
+  show: (room: string, id: string) => call<Wire.Run>("GET", path`/rooms/${room}/runs/${id}`),
+  act: ({ room_id, id }: Wire.Run, body: Partial<Wire.Act>) =>
+    call<Wire.Message | null>("POST", path`/rooms/${room_id}/runs/${id}/acts`, { body }),
+};

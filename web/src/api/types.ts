@@ -4,6 +4,34 @@ export type Account = { id: AccountId, kind: Kind, display_name: string, email: 
 
 export type AccountId = string;
 
+export type Act = { kind: ActKind, 
+/**
+ * The message, the proposal, or the reason for a vote.
+ */
+text: string, 
+/**
+ * An id or a name. Defaults to the current gate's.
+ */
+thread: string | null, 
+/**
+ * By name or id: whom alone a message is for, or who is in a new thread.
+ */
+members: Array<string>, 
+/**
+ * The version that a vote is on.
+ */
+version: number | null, 
+/**
+ * The last entry that the sender had seen.
+ */
+seen_seq: Seq | null, 
+/**
+ * A repeat returns the stored message.
+ */
+client_id: string | null, };
+
+export type ActKind = "say" | "remark" | "propose" | "approve" | "reject" | "send_back" | "ready" | "note" | "create_thread" | "stop" | "finish" | "unknown";
+
 export type Agent = { id: AccountId, name: string, engine: string | null, description: string | null, context_window_opt_out: boolean, 
 /**
  * Whether it has a socket in any room.
@@ -86,7 +114,7 @@ export type Call = { id: CallId,
 /**
  * Room and agent are absent for an admin's test of a provider.
  */
-room_id: RoomId | null, room_name: string, agent_id: AccountId | null, agent_name: string, cause_seq: Seq | null, 
+room_id: RoomId | null, room_name: string, agent_id: AccountId | null, agent_name: string, cause_seq: Seq | null, run_id: RunId | null, 
 /**
  * The name of whoever wrote that message, or asked for the test.
  */
@@ -116,7 +144,13 @@ export type ChangeKind = "edit" | "delete" | "reaction" | "unknown";
 
 export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } | { "type": "ping" } | { "type": "unknown" };
 
-export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "over_budget" | "unknown_mention" | "unavailable" | "unknown";
+export type Dissent = { by: ParticipantId, version: number, 
+/**
+ * The message with the reason.
+ */
+seq: Seq, };
+
+export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "gate_closed" | "not_participant" | "stale_vote" | "over_budget" | "unknown_mention" | "unavailable" | "unknown";
 
 export type ExportFormat = "markdown" | "jsonl" | "unknown";
 
@@ -228,7 +262,7 @@ reply_to_seq: Seq | null,
  */
 thread: ThreadSummary | null, };
 
-export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
@@ -278,9 +312,47 @@ export type NewRoom = { name: string, project_id: ProjectId | null, description:
  */
 participants: Array<ParticipantId>, };
 
+export type NewRun = { kind: RunKind, task: string, 
+/**
+ * People and agents. Defaults to the room's agents.
+ */
+voters: Array<string>, 
+/**
+ * Agents that take part without a vote.
+ */
+helpers: Array<string>, 
+/**
+ * Who is asked for proposals. Defaults to the first agent among the voters.
+ */
+lead: string | null, quorum: Quorum, 
+/**
+ * A person without whose approval the last gate does not open.
+ */
+last_word: string | null, 
+/**
+ * Without one, the run times out after 30 minutes without a message.
+ */
+deadline_seconds: number | null, budget: Budget | null, 
+/**
+ * Model calls, of all its agents together.
+ */
+max_steps: number | null, 
+/**
+ * Names for the gates' threads, by phase.
+ */
+threads: { [key in string]: string }, 
+/**
+ * For a team that nobody is watching: the run ends when its agents have nothing to do, and not before.
+ */
+until_idle: boolean, 
+/**
+ * A repeat returns the same run.
+ */
+client_id: string | null, };
+
 export type Notes = { text: string, };
 
-export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "unknown";
+export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "run" | "unknown";
 
 export type Outgoing = { content: string, metadata?: Metadata, thread_root_id?: MessageId | null, 
 /**
@@ -291,6 +363,10 @@ client_id?: string | null,
  * Closes the sending agent's open turn for that message, in the same commit.
  */
 reply_to_seq?: Seq | null, 
+/**
+ * The last entry that the sender had seen, which says what a vote in the text is on.
+ */
+seen_seq?: Seq | null, 
 /**
  * Files that the sender has uploaded to the room and not yet sent.
  */
@@ -311,6 +387,8 @@ export type ParticipantId = string;
 export type PasswordChange = { current: Secret, new: Secret, };
 
 export type Period = "total" | "day" | "month" | "unknown";
+
+export type Phase = "CLOSED" | "OPEN" | "P1_EXPLORE" | "P2_SPLIT" | "P3_EXECUTE" | "P4_REVIEW" | "P5_SUBMIT" | "COMPLETED" | "unknown";
 
 export type Policy = "RESPOND" | "INGEST_ONLY" | "SKIP" | "unknown";
 
@@ -340,6 +418,24 @@ export type Project = { id: ProjectId, name: string, description: string | null,
 
 export type ProjectId = string;
 
+export type Proposal = { 
+/**
+ * Counts from 1 through the whole run.
+ */
+version: number, 
+/**
+ * The entry that made it.
+ */
+seq: Seq, 
+/**
+ * `None` where entering a phase is the proposal.
+ */
+by: ParticipantId | null, 
+/**
+ * Empty for such a one, and if its message has been deleted.
+ */
+text: string, };
+
 export type Provider = { id: string, label: string, address: string, 
 /**
  * It is set up in the server's environment, or is local and answers.
@@ -349,6 +445,8 @@ ready: boolean, default_model: string | null,
  * It starts a program on the server's computer.
  */
 runs_program: boolean, };
+
+export type Quorum = "unanimous" | "majority" | "unknown";
 
 export type Reaction = { emoji: string, participant_id: ParticipantId, name: string, };
 
@@ -410,6 +508,10 @@ ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy,
  */
 chain_limit: number, 
 /**
+ * Whether its agents may start runs.
+ */
+agents_start_runs: boolean, 
+/**
  * What its agents may spend together.
  */
 budget: Budget | null, };
@@ -436,6 +538,10 @@ ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy,
  */
 chain_limit: number, 
 /**
+ * Whether its agents may start runs.
+ */
+agents_start_runs: boolean, 
+/**
  * What its agents may spend together.
  */
 budget: Budget | null, };
@@ -444,7 +550,7 @@ export type RoomId = string;
 
 export type RoomList = { rooms: Array<RoomSummary>, projects: Array<Project>, };
 
-export type RoomPatch = { name: string | null, description: string | null, context_window_enabled: boolean | null, ephemeral: boolean | null, speaker_strategy: Strategy | null, chain_limit: number | null, 
+export type RoomPatch = { name: string | null, description: string | null, context_window_enabled: boolean | null, ephemeral: boolean | null, speaker_strategy: Strategy | null, chain_limit: number | null, agents_start_runs: boolean | null, 
 /**
  * An archived room can be read but not written to.
  */
@@ -470,15 +576,109 @@ mentions: number,
  */
 last_mention: Message | null, };
 
-export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "not_allowed" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
+export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "run" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "not_allowed" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
+
+export type Run = { id: RunId, room_id: RoomId, kind: RunKind, task: string, 
+/**
+ * The message that holds the task. Replies to it are in the current gate's thread.
+ */
+task_id: MessageId, task_seq: Seq, started_by: ParticipantId, members: Array<RunMember>, lead: ParticipantId, quorum: Quorum, phase: Phase, 
+/**
+ * What votes are on now. Once the run has agreed, its result.
+ */
+proposal: Proposal | null, 
+/**
+ * Every rejection, on any version.
+ */
+dissent: Array<Dissent>, threads: Array<RunThread>, 
+/**
+ * The id of the thread whose gate is closed.
+ */
+gate_thread: string | null, 
+/**
+ * How many its members have written.
+ */
+messages: number, budget: Budget | null, max_steps: number | null, 
+/**
+ * Only in answers to `GET`.
+ */
+spent: RunSpend | null, started_at: Timestamp, 
+/**
+ * When it times out or, once it has an outcome, when it ended.
+ */
+ends_at: Timestamp, outcome: RunOutcome | null, 
+/**
+ * Why it ended.
+ */
+detail: string | null, };
+
+export type RunEvent = "started" | "thread" | "proposed" | "phase" | "reminder" | "hint" | "withdrawn" | "left" | "ended" | "unknown";
+
+export type RunId = string;
+
+export type RunKind = "gate" | "phases" | "session" | "unknown";
+
+export type RunMark = { id: RunId, 
+/**
+ * The name of its thread; on a notice, of the thread that was created or whose gate opened.
+ */
+thread?: string, 
+/**
+ * Counts members' messages from 0.
+ */
+number?: number, 
+/**
+ * Whose next step is given it.
+ */
+delivered_to: Array<ParticipantId>, 
+/**
+ * The agents that are to take a step because of it.
+ */
+wakes: Array<ParticipantId>, 
+/**
+ * What a member's message was counted as, if as more than a message.
+ */
+counted_as?: ActKind, version?: number, event?: RunEvent, 
+/**
+ * On a change of phase.
+ */
+from?: Phase, to?: Phase, 
+/**
+ * On the notice of a thread: all its members.
+ */
+members?: Array<ParticipantId>, outcome?: RunOutcome, };
+
+export type RunMember = { id: ParticipantId, 
+/**
+ * As it was at the start.
+ */
+name: string, is_agent: boolean, is_voter: boolean, has_last_word: boolean, has_left: boolean, 
+/**
+ * On the standing proposal; while exploring, true is ready.
+ */
+approves: boolean | null, 
+/**
+ * The run needs something of this member now.
+ */
+is_awaited: boolean, };
+
+export type RunOutcome = "agreed" | "no_consensus" | "timed_out" | "stopped" | "failed" | "unknown";
+
+export type RunSpend = { calls: number, tokens: number, cost: number, };
+
+export type RunThread = { 
+/**
+ * `thread-1`, and so on.
+ */
+id: string, name: string, members: Array<ParticipantId>, };
 
 export type Secret = string;
 
 export type Seq = number;
 
-export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "notes" } & Notes | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
+export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "notes" } & Notes | { "type": "run" } & Run | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
 
-export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
@@ -634,4 +834,8 @@ log_replaced: boolean,
 /**
  * The first entry that the chain limit is holding back from agents.
  */
-held_from: Seq | null, server_time: Timestamp, };
+held_from: Seq | null, 
+/**
+ * The run that is in progress.
+ */
+run: Run | null, server_time: Timestamp, };

@@ -73,6 +73,7 @@ export function Composer({
       threadId: timeline.threadId,
       content,
       attachments: draft.attachments,
+      seenSeq: live.lastSeq.peek(),
       roomNames: Object.fromEntries(Object.entries(draft.rooms).filter(([id]) => content.includes(id))),
     });
     change(BLANK);

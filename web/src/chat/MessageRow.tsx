@@ -7,6 +7,7 @@ import { useState } from "preact/hooks";
 import { messages, turns } from "../api/routes";
 import type { Message, Participant } from "../api/types";
 import { formatMoment, formatTime, t } from "../i18n";
+import { RunNotice } from "../runs/RunNotice";
 import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
@@ -38,6 +39,7 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
   const [hasFocus, setFocus] = useState(false);
   const [isEditing, setEditing] = useState(false);
   const { metadata, thread, sender_name } = message;
+  if (metadata?.run?.event) return <RunNotice live={live} message={message} mark={metadata.run} />;
   if (!message.participant_id) return <Notice live={live} message={message} />;
 
   const [isAgent, isDeleted] = [!!metadata?._nonce, !!metadata?.deleted_at];
@@ -65,6 +67,12 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
             {isAgent && <AgentBadge member={live.member(message.participant_id)} />}
             {time}
           </header>
+        )}
+        {metadata?.run && (
+          <span class="badge run-thread">
+            {metadata.run.thread ??
+              (metadata.run.counted_as === "note" ? t.note : metadata.run.number === undefined ? t.task : t.run)}
+          </span>
         )}
         {isDeleted && <p class="muted deleted">{t.deleted}</p>}
         {isEditing && !isDeleted ? (

@@ -1,6 +1,6 @@
 // One room: its bar, its conversation, and the panel beside them.
 
-import { Archive, AtSign, Bot, DoorClosed, Hash, Settings2, Sparkles, Users, X } from "lucide";
+import { Archive, AtSign, Bot, DoorClosed, Hash, Settings2, Sparkles, Users, Vote, X } from "lucide";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { AddAgent } from "../admin/AddAgent";
@@ -10,6 +10,8 @@ import type { Room } from "../api/types";
 import { t } from "../i18n";
 import { Roster } from "../panels/Roster";
 import { Thread } from "../panels/Thread";
+import { RunPanel } from "../runs/RunCard";
+import { StartRun } from "../runs/StartRun";
 import { DrawerButton, Offline } from "../shell/Workspace";
 import { attempt, openDialog } from "../state/overlay";
 import { LiveRoom } from "../state/room";
@@ -49,6 +51,9 @@ export function RoomView({ id }: { id: string }): VNode {
           {isOpen && (
             <>
               {session.me.is_admin && !room.is_dm && !room.archived_at && <AddAgentButton room={room} />}
+              {live.canPost.value && !session.isGuest && (live.run.value?.outcome ?? !live.run.value) && (
+                <IconButton of={Vote} label={t.startRun} onClick={() => openDialog(<StartRun live={live} />)} />
+              )}
               <IconButton of={Users} label={t.members} pressed={showsRoster && !thread} onClick={toggleRoster} />
               <IconButton
                 of={Settings2}
@@ -119,6 +124,7 @@ function Conversation({ live, room }: { live: LiveRoom; room: Room }): VNode {
       <ThreadMention roomId={room.id} />
       <MessageList live={live} timeline={live.main} empty={empty} />
       <ReadMarker live={live} />
+      <RunPanel live={live} />
       {live.canPost.value ? (
         <Composer live={live} timeline={live.main} placeholder={t.messageTo(room.name)} />
       ) : (

@@ -18,6 +18,8 @@ export interface Unsent {
   attachments: Attachment[];
   /** By id, for readers that cannot look a room up. */
   roomNames: Record<string, string>;
+  /** How far its author had read, which is what a vote in it is on. */
+  seenSeq: number;
   /** Why the server refused it. It then waits for its author. */
   refusal?: string;
 }
@@ -79,6 +81,7 @@ export class Outbox {
       this.stored.value = await messages.post(item.roomId, {
         content,
         client_id,
+        seen_seq: item.seenSeq,
         thread_root_id,
         attachments,
         metadata,

@@ -4,7 +4,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { ApiError, path } from "../api/http";
 import { Link } from "../api/link";
 import * as api from "../api/routes";
-import type { Message, Participant, Room, ServerFrame, Welcome } from "../api/types";
+import type { Message, Participant, Room, Run, ServerFrame, Welcome } from "../api/types";
 import type { Session } from "./session";
 import { Timeline } from "./timeline";
 import { Turns } from "./turns";
@@ -23,6 +23,8 @@ export class LiveRoom {
   /** This person is not, or no longer, a member. */
   readonly isLost = signal(false);
   readonly thread = signal<Timeline | null>(null);
+  /** The run in progress, or one that ended while this room was open. */
+  readonly run = signal<Run | null>(null);
   readonly turns = new Turns();
   readonly main: Timeline;
   readonly link: Link;
@@ -100,6 +102,7 @@ export class LiveRoom {
       case "message_updated":
         this.advance(frame.change);
         this.tell({ changed: frame });
+        if (frame.change.kind === "delete" && this.run.peek()?.outcome) this.run.value = null;
         break;
       case "room_settings_changed":
         this.room.value = frame.room;
@@ -116,6 +119,9 @@ export class LiveRoom {
       case "turn":
         this.turns.hear(frame);
         break;
+      case "run":
+        this.run.value = frame;
+        break;
       case "stream":
         this.turns.stream(frame);
         break;
@@ -130,6 +136,7 @@ export class LiveRoom {
     this.myId.value = welcome.participant_id;
     this.heldFrom.value = welcome.held_from;
     this.lastSeq.value = welcome.last_seq;
+    this.run.value = welcome.run ?? null;
     for (const timeline of this.timelines()) {
       const status = timeline.status.peek();
       if (status === "failed" || (isNewPlace && status === "ready")) void timeline.open();

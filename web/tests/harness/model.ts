@@ -22,6 +22,12 @@ export class Model {
   usage?: { prompt_tokens: number; completion_tokens: number };
   models = ["test-model"];
   answer = (call: Call): void => call.end(`${call.agent} heard: ${call.question.split(" ").at(-1)}`);
+  /** In a run: the lead proposes Friday, and Tuesday once that is rejected. Everyone approves. */
+  playGate = (call: Call): void => {
+    const status: string = JSON.parse(call.body).messages[0].content;
+    if (status.includes("Rejected:")) call.end("PROPOSE: Ship on Tuesday.");
+    else call.end(/Version \d/.test(status) ? "APPROVE: fine by me" : "PROPOSE: Ship on Friday.");
+  };
   private server = createServer((request, response) => void this.serve(request, response));
 
   async start() {

@@ -67,8 +67,13 @@ pub fn decide(message: &Message, view: &View) -> Decision {
     if message.metadata.is_set(Metadata::DELETED_AT) {
         return skip(Rule::Deleted);
     }
-    let release = message.metadata.release();
+    let (release, run) = (message.metadata.release(), message.metadata.run());
+    // A run has its own limits, and a step that comes late finds out how it stands.
+    if run.as_ref().is_some_and(|run| run.wakes.iter().any(|id| view.participant_ids.contains(id))) {
+        return respond(Rule::Run);
+    }
     let decision = match &release {
+        _ if run.is_some() => ingest(Rule::Context),
         Some(release) if release.as_context => ingest(Rule::HeldByChainLimit),
         _ => when_fresh(message, view),
     };

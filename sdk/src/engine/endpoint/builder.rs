@@ -62,6 +62,7 @@ impl<E> ApiBuilder<E> {
     pub fn build(self) -> Result<E, Error> {
         let Vendor { address_variable, default_address, .. } = self.vendor;
         let invalid = |detail: String| Err(Error::Setup(detail));
+        let is_named = self.key_variable.is_some();
         let key_variable = self.key_variable.unwrap_or_else(|| self.vendor.key_variable.to_owned());
         if !text::is_variable_name(&key_variable) {
             return invalid("api_key_env takes the name of a variable, such as OPENAI_API_KEY, and not the key".into());
@@ -72,7 +73,10 @@ impl<E> ApiBuilder<E> {
             return invalid(format!("the model server's base URL is not valid; write it like {default_address}"));
         };
         let is_vendors = self.vendor.runs(&base_url);
-        if key.is_none() && is_vendors {
+        if self.max_tokens == Some(0) {
+            return invalid("max_tokens is 0, which allows no answer; raise it, or leave it out".into());
+        }
+        if key.is_none() && (is_vendors || (is_named && !http::is_loopback(&base_url))) {
             return invalid(format!(
                 "{key_variable} is not set; export it or add it to .env, or set {address_variable} to a local server"
             ));

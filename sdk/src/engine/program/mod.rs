@@ -26,6 +26,7 @@ use tokio::sync::Mutex;
 const VERSION_TIMEOUT: Duration = Duration::from_secs(60);
 const SHOWN_BYTES: usize = 400;
 
+#[derive(Clone)]
 pub struct ProgramSettings {
     pub kind: EngineKind,
     /// With an empty command, the kind's usual program.
@@ -71,8 +72,12 @@ impl Program {
     }
 
     async fn converse(&self, session: &mut Session, prompt: &Prompt, draft: &Draft) -> Result<String, Trouble> {
-        let (launch, _restrictions) = preset::for_turn(&self.settings)?;
-        let exchange = Exchange { settings: &self.settings, launch, session, prompt, draft };
+        let mut settings = self.settings.clone();
+        if prompt.is_read_only && settings.access != Access::None {
+            settings.access = Access::Read;
+        }
+        let (launch, _restrictions) = preset::for_turn(&settings)?;
+        let exchange = Exchange { settings: &settings, launch, session, prompt, draft };
         match self.settings.kind {
             EngineKind::ClaudeCode => claude::converse(exchange).await,
             EngineKind::Codex => codex::converse(exchange).await,
@@ -136,7 +141,9 @@ impl Engine for Program {
             let late = |_| EngineError::Failed(format!("{name} --version did not answer; run it yourself to see why"));
             let (version, exit) = answer.map_err(late)?.map_err(EngineError::Failed)?;
             if !exit.is_success() {
-                return Err(EngineError::Failed(format!("{}; install it again", exit.explain())));
+                let fix =
+                    if launch.wrapper.is_empty() { "install it again" } else { "check that its wrapper can reach it" };
+                return Err(EngineError::Failed(format!("{}; {fix}", exit.explain())));
             }
             name = format!("{name} ({})", text::cut(version.trim().lines().next().unwrap_or_default(), 80));
         }
@@ -155,6 +162,9 @@ impl Engine for Program {
 impl Exchange<'_> {
     /// A failure in the program's own words.
     fn reported(&self, said: &str) -> Trouble {
+        // Some pass on their provider's whole answer.
+        let body: serde_json::Value = serde_json::from_str(said).unwrap_or_default();
+        let said = body["error"]["message"].as_str().unwrap_or(said);
         let (name, said) = (self.launch.name(), text::cut(text::mask(said).trim(), SHOWN_BYTES));
         Trouble::Failed(format!("{name} failed: {said}; run {name} yourself to check its sign-in and its model"))
     }

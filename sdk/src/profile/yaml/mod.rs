@@ -19,9 +19,17 @@ pub enum UnknownKeys {
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path, unknown: UnknownKeys) -> Result<T> {
+    parse(&text::read_settings(path)?, path, unknown)
+}
+
+/// `path` is what complaints call the text.
+pub fn parse<T: DeserializeOwned>(yaml: &str, path: &Path, unknown: UnknownKeys) -> Result<T> {
     // With strict booleans a script's `no` stays a word.
     let options = serde_saphyr::options! { strict_booleans: true };
-    let root: Spanned<Node> = serde_saphyr::from_str_with_options(&text::read_settings(path)?, options)
-        .map_err(|error| Error::Setup(format!("{}: {}", path.display(), error.without_snippet())))?;
+    let root: Spanned<Node> = serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
+        let said =
+            error.without_snippet().to_string().replace("set DuplicateKeyPolicy in Options if acceptable", "keep one");
+        Error::Setup(format!("{}: {said}", path.display()))
+    })?;
     T::deserialize(Reader { node: &root, path, unknown }).map_err(|complaint| Error::Setup(complaint.in_file(path)))
 }

@@ -60,10 +60,18 @@ impl de::Error for Complaint {
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        let nearest =
-            known.iter().min_by_key(|known| strsim::damerau_levenshtein(&key[..key.floor_char_boundary(64)], known));
-        Self::custom(format!("there is no key {}; the nearest is {}", text::cut(key, 40), nearest.unwrap_or(&"none")))
+        let hint = nearest(key, known)
+            .map_or_else(|| format!("the keys are {}", known.join(", ")), |near| format!("the nearest is {near}"));
+        Self::custom(format!("there is no key {}; {hint}", text::cut(key, 40)))
     }
+}
+
+/// The key that was probably meant, if one is close.
+fn nearest(key: &str, known: &[&'static str]) -> Option<&'static str> {
+    let key = key[..key.floor_char_boundary(64)].to_lowercase();
+    let scored =
+        known.iter().map(|known| (strsim::normalized_damerau_levenshtein(&key, &known.to_lowercase()), *known));
+    scored.filter(|(likeness, _)| *likeness >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
 }
 
 impl<'a> Reader<'a> {
@@ -142,7 +150,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 Some(key) => known.push((*key, self.of(node))),
                 None => {
                     let complaint = <Complaint as de::Error>::unknown_field(&written.value, keys).at(written);
-                    if self.unknown == UnknownKeys::Refuse {
+                    // To go on without one of these would be to go on unguarded.
+                    if self.unknown == UnknownKeys::Refuse || matches!(nearest(&plain, keys), Some("risky" | "wrapper"))
+                    {
                         return Err(complaint);
                     }
                     tracing::warn!("{}", text::printable(&complaint.in_file(self.path)));

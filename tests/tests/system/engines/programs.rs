@@ -25,9 +25,12 @@ async fn run_script(app: &TestApp, flags: &str, script: &str) -> Process {
 #[tokio::test]
 async fn it_gets_text_on_its_input_alone_in_its_folder_and_without_credentials() {
     let app = TestApp::start().await;
-    app.write(".env", "OPENAI_API_KEY=one\nDEPLOY_TOKEN=two\nGRANTED_KEY=three\nPLAIN=four");
+    app.write(
+        ".env",
+        "OPENAI_API_KEY=one\nDEPLOY_TOKEN=two\nGRANTED_KEY=three\nMAX_TOKENS=four\nMY_KEYS=a\nAPI_KEY2=b\nDBPASSWORD=c",
+    );
     app.write("work/here", "");
-    let script = r#"echo "$# $(ls) [$OPENAI_API_KEY$DEPLOY_TOKEN$PERGOLA_HOME] $GRANTED_KEY $PLAIN"; tail -n 1"#;
+    let script = r#"echo "$# $(ls) [$OPENAI_API_KEY$DEPLOY_TOKEN$PERGOLA_HOME$MY_KEYS$API_KEY2$DBPASSWORD] $GRANTED_KEY $MAX_TOKENS"; tail -n 1"#;
     let _agent = run_script(&app, "--folder work --env GRANTED_KEY", script).await;
     assert_eq!(answer(&app, "--x $(touch y) '; z").await.unwrap(), "0 here [] three four\nboss: --x $(touch y) '; z");
 }

@@ -2,11 +2,13 @@
 //!
 //! Planning moves the state ahead of the store. If the commit fails, the task throws that state away and reloads.
 
+mod runs;
+
 use super::{Action, Outcome, Write, lookups::Lookups, state::State};
 use crate::store::{Append, Entry, new_id};
 use pergola_core::access::{self, Permission};
 use pergola_core::amend::Amendment;
-use pergola_core::{names, routing::Scene};
+use pergola_core::{names, protocol::Input, routing::Scene};
 use pergola_wire::{ApprovalAnswer, Attachment, Change, MessageId, MessageUpdate, rest::TurnFilter};
 use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Outgoing, Participant, Problem, Release, Seq};
 use pergola_wire::{Kind, Timestamp, Turn, build};
@@ -18,12 +20,15 @@ pub struct Plan {
 }
 
 pub fn plan(state: &mut State, batch: &[Write], lookups: Lookups, now: Timestamp) -> Plan {
-    let flow_before = state.flow.clone();
+    let (flow_before, run_before) = (state.flow.clone(), state.run.clone());
     let append = Append { room_id: state.room.id.clone(), ..Append::default() };
     let mut planner = Planner { state, lookups, append, now };
+    planner.before_writes();
     let outcomes = batch.iter().enumerate().map(|(place, write)| planner.apply(place, write)).collect();
+    planner.after_writes();
     let Planner { state, mut append, .. } = planner;
     append.flow = (state.flow != flow_before).then(|| state.flow.clone());
+    append.runs.extend(state.run.iter().filter(|run| run_before.as_ref() != Some(run)).cloned());
     Plan { append, outcomes }
 }
 
@@ -43,14 +48,29 @@ impl Planner<'_> {
         let needs = if matches!(write.action, Action::Report(_)) { Permission::Read } else { Permission::Post };
         access::check(member.as_ref().map(|member| member.role), false, needs)?;
         let member = member.unwrap_or_default();
-        match (&write.action, member.is_agent()) {
+        let key = write.client_id().map(|client_id| (member.id.clone(), client_id.clone()));
+        if let Some(stored) = key.as_ref().and_then(|key| self.lookups.sent.get(key)) {
+            return Ok(Outcome::Repeated(stored.clone()));
+        }
+        let outcome = self.carry_out(place, member, &write.action)?;
+        if let (Some(key), Outcome::Posted(message)) = (key, &outcome) {
+            self.lookups.sent.insert(key, message.clone());
+        }
+        Ok(outcome)
+    }
+
+    fn carry_out(&mut self, place: usize, member: Participant, action: &Action) -> Result<Outcome, Problem> {
+        match (action, member.is_agent()) {
+            (Action::Run(action), _) => self.run_action(&member, action),
             (Action::Post(outgoing), _) => self.post(&member, outgoing),
             (Action::Amend { message, amendment, is_server_admin }, _) => {
                 self.amend(&member, message, amendment, *is_server_admin)
             }
             (Action::Report(report), true) => {
                 if report.seq <= self.state.visible(true) {
-                    self.append.turns.extend(self.state.turns.report(&member, report, self.now));
+                    let turn = self.state.turns.report(&member, report, self.now);
+                    turn.iter().for_each(|turn| self.after_report(turn));
+                    self.append.turns.extend(turn);
                 }
                 Ok(Outcome::Reported)
             }
@@ -61,7 +81,8 @@ impl Planner<'_> {
             }
             (Action::Retry(_), false) => {
                 let turns = self.lookups.retryable.remove(&place).into_iter().flatten();
-                let reopened = turns.filter_map(|turn| self.state.turns.retry(turn, self.now)).collect();
+                let reopened: Vec<_> = turns.filter_map(|turn| self.state.turns.retry(turn, self.now)).collect();
+                self.append.reopened.extend_from_slice(&reopened);
                 Ok(self.changed(reopened))
             }
             (Action::Approve(answer), false) => self.approve(&member, answer),
@@ -71,19 +92,17 @@ impl Planner<'_> {
     }
 
     fn post(&mut self, sender: &Participant, outgoing: &Outgoing) -> Result<Outcome, Problem> {
-        let key = outgoing.client_id.clone().map(|client_id| (sender.id.clone(), client_id));
-        if let Some(stored) = key.as_ref().and_then(|key| self.lookups.sent.get(key)) {
-            return Ok(Outcome::Repeated(stored.clone()));
-        }
         self.check_not_archived()?;
         let files = self.take_files(sender, outgoing)?;
         let not_found = || Problem::new(ErrorCode::NotFound, "Thread root not found");
         let thread = outgoing.thread_root_id.as_ref().map(|id| self.lookups.threads.get(id).ok_or_else(not_found));
         let thread = thread.transpose()?.cloned();
-        let seq = self.state.last_seq.next();
+        if outgoing.reply_to_seq.is_some_and(|question| !self.state.turns.is_open(&sender.id, question)) {
+            return Err(Problem::new(ErrorCode::TurnClosed, "That turn is over, so the reply was not stored"));
+        }
+        let (seq, for_run) = (self.state.last_seq.next(), self.offer_to_run(sender, outgoing)?);
         if let Some(question) = outgoing.reply_to_seq {
-            let closed = || Problem::new(ErrorCode::TurnClosed, "That turn is over, so the reply was not stored");
-            self.append.turns.push(self.state.turns.answer(&sender.id, question, seq, self.now).ok_or_else(closed)?);
+            self.append.turns.extend(self.state.turns.answer(&sender.id, question, seq, self.now));
         }
 
         let State { room, roster, flow, .. } = &*self.state;
@@ -99,6 +118,9 @@ impl Planner<'_> {
         message.metadata = outgoing.metadata.clone();
         route.stamp(&mut message, sender);
         message.metadata.set_list(Metadata::ATTACHMENTS, &files);
+        if !for_run.is_empty() {
+            return Ok(self.write_lines(Some(message), for_run));
+        }
         self.append.entries.push(Entry::Message(message.clone()));
 
         if sender.is_agent() {
@@ -110,9 +132,6 @@ impl Planner<'_> {
             if let ([agent], None) = (&route.wakes[..], &message.root_message_id) {
                 self.state.flow.last_addressed = Some(agent.clone());
             }
-        }
-        if let Some(key) = key {
-            self.lookups.sent.insert(key, message.clone());
         }
         Ok(Outcome::Posted(message))
     }
@@ -152,10 +171,12 @@ impl Planner<'_> {
             });
             self.append.entries.push(Entry::Update(build!(MessageUpdate { message: target.clone(), change })));
         }
+        let target = target.clone();
         if *amendment == Amendment::Delete {
             self.append.turns.extend(self.state.turns.stop(&build!(TurnFilter { seq: Some(target.seq) }), self.now));
+            self.inform_run(Input::Deleted(target.seq));
         }
-        Ok(Outcome::Amended(target.clone()))
+        Ok(Outcome::Amended(target))
     }
 
     fn check_not_archived(&self) -> Result<(), Problem> {

@@ -1,0 +1,108 @@
+//! A Discord webhook, within the limits of its documentation.
+
+use anyhow::{Context, bail};
+use reqwest::{Client, Response, Url, redirect};
+use serde_json::{Value, json};
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// Discord allows 2,000 characters. UTF-16 units are counted, which are never fewer.
+const CONTENT_UNITS: usize = 2000;
+const USER_AGENT: &str = concat!("DiscordBot (pergola, ", env!("CARGO_PKG_VERSION"), ")");
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// For failures other than a rate limit; then the message is passed over.
+const ATTEMPTS: u32 = 5;
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+
+pub struct Webhook {
+    http: Client,
+    /// Its path holds the token, so it is never shown.
+    url: Url,
+    not_before: Instant,
+}
+
+impl Webhook {
+    /// `None` if the variable is not set.
+    pub fn from_variable(name: &str) -> anyhow::Result<Option<Self>> {
+        let Some(address) = std::env::var(name).ok().filter(|address| !address.trim().is_empty()) else {
+            return Ok(None);
+        };
+        let url = Url::parse(address.trim()).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
+        let mut url =
+            url.with_context(|| format!("{name} is not a webhook's address; copy it from the channel's Integrations"))?;
+        // Otherwise Discord answers before it has stored the message, and two may change places.
+        url.query_pairs_mut().append_pair("wait", "true");
+        let mut http = Client::builder().user_agent(USER_AGENT).timeout(TIMEOUT).redirect(redirect::Policy::none());
+        if url.scheme() == "http" {
+            http = http.no_proxy().tls_certs_only([]);
+        }
+        Ok(Some(Self { http: http.build()?, url, not_before: Instant::now() }))
+    }
+
+    /// Fails only if the webhook is gone, since Discord blocks an address that keeps calling such a one.
+    pub async fn post(&mut self, thread: Option<&str>, author: &str, text: &str) -> anyhow::Result<()> {
+        let thread = thread.map(|name| format!("`[{}]` ", name.replace('`', "'"))).unwrap_or_default();
+        let author: String =
+            author.chars().flat_map(|c| "\\*_~`|[]<>".contains(c).then_some('\\').into_iter().chain([c])).collect();
+        let label = format!("{thread}**{author}**: ");
+        for part in parts(text, CONTENT_UNITS - label.encode_utf16().count()) {
+            self.send(&json!({"content": format!("{label}{part}"), "allowed_mentions": {"parse": []}})).await?;
+        }
+        Ok(())
+    }
+
+    async fn send(&mut self, body: &Value) -> anyhow::Result<()> {
+        let mut failures = 0;
+        while failures < ATTEMPTS {
+            tokio::time::sleep_until(self.not_before).await;
+            let response = self.http.post(self.url.clone()).json(body).send().await.ok();
+            let status = response.as_ref().map(|response| response.status().as_u16());
+            let asked = match response {
+                Some(response) => wait_asked_for(response).await,
+                None => None,
+            };
+            self.not_before = Instant::now() + asked.unwrap_or_default();
+            match status {
+                Some(200..300) => return Ok(()),
+                Some(429) if asked.is_some() => continue,
+                Some(401 | 403 | 404) => bail!("Discord no longer knows the webhook; make a new one, and start again"),
+                Some(300..429) => break,
+                _ => self.not_before += FIRST_WAIT * 2_u32.pow(failures),
+            }
+            failures += 1;
+        }
+        tracing::warn!("Discord did not take a message; going on with the next");
+        Ok(())
+    }
+}
+
+async fn wait_asked_for(response: Response) -> Option<Duration> {
+    let header = |name| response.headers().get(name)?.to_str().ok()?.parse::<f64>().ok();
+    let until_reset = header("x-ratelimit-reset-after").filter(|_| header("x-ratelimit-remaining") == Some(0.0));
+    let retry_after = header("retry-after");
+    let exact = response.json::<Value>().await.ok().and_then(|body| body["retry_after"].as_f64());
+    exact
+        .or(retry_after)
+        .into_iter()
+        .chain(until_reset)
+        .filter_map(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .max()
+        .map(|wait| wait.min(Duration::from_secs(3600)))
+}
+
+/// Pieces of at most `limit` units, each ending at a line's end where one is near.
+fn parts(mut text: &str, limit: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut units = 0;
+        let past = text.char_indices().find(|(_, c)| {
+            units += c.len_utf16();
+            units > limit
+        });
+        let end = past.map_or(text.len(), |(end, _)| {
+            text[..end].rfind('\n').filter(|line| *line > end / 2).map_or(end, |line| line + 1)
+        });
+        let part;
+        (part, text) = text.split_at(end);
+        Some(part).filter(|part| !part.is_empty())
+    })
+}

@@ -1,0 +1,104 @@
+//! The slash commands for runs.
+
+use super::commands::split_word;
+use crate::output::Report;
+use anyhow::{Context, bail};
+use pergola_sdk::rules::protocol::brief;
+use pergola_sdk::rules::spending::{dollars, grouped};
+use pergola_sdk::wire::runs::{Act, ActKind, NewRun, Quorum, Run, RunKind};
+use pergola_sdk::wire::{ServerFrame, Timestamp, build};
+
+const OPTIONS: &str = "--voters A,B  --majority  --last-word NAME  --deadline 10m  --tokens N  --cost DOLLARS";
+
+pub enum RunRequest {
+    Start(Box<NewRun>),
+    Act(Act),
+    Show,
+}
+
+/// `None` if `command` is not one of these.
+pub fn parse(command: &str, rest: &str) -> anyhow::Result<Option<RunRequest>> {
+    let kind = match command {
+        "/gate" => return start(RunKind::Gate, rest).map(Some),
+        "/phases" => return start(RunKind::Phases, rest).map(Some),
+        "/run" => return Ok(Some(RunRequest::Show)),
+        "/vote" => return vote(rest).map(Some),
+        "/propose" => ActKind::Propose,
+        "/note" => ActKind::Note,
+        "/end" => ActKind::Stop,
+        _ => return Ok(None),
+    };
+    Ok(Some(RunRequest::Act(build!(Act { kind, text: rest.to_owned() }))))
+}
+
+fn vote(words: &str) -> anyhow::Result<RunRequest> {
+    let (decision, reason) = split_word(words);
+    let kind = match decision.to_lowercase().as_str() {
+        "yes" | "approve" => ActKind::Approve,
+        "no" | "reject" => ActKind::Reject,
+        "back" => ActKind::SendBack,
+        "ready" => ActKind::Ready,
+        _ => bail!("write /vote yes or /vote no, and a reason if you like; in five phases also ready or back"),
+    };
+    Ok(RunRequest::Act(build!(Act { kind, text: reason.to_owned() })))
+}
+
+fn start(kind: RunKind, mut rest: &str) -> anyhow::Result<RunRequest> {
+    let mut new = build!(NewRun { kind });
+    while rest.starts_with("--") {
+        let (option, after) = split_word(rest);
+        // A name with a space in it goes in quotes.
+        let quoted = after.strip_prefix('"').and_then(|after| after.split_once('"'));
+        let (value, after_value) =
+            quoted.map_or_else(|| split_word(after), |(value, after)| (value, after.trim_start()));
+        let unreadable = || format!("{option} cannot be {value:?}; the options are {OPTIONS}");
+        match option {
+            "--majority" => new.quorum = Quorum::Majority,
+            "--voters" => {
+                new.voters = value.split(',').filter(|name| !name.trim().is_empty()).map(str::to_owned).collect()
+            }
+            "--last-word" => new.last_word = Some(value.to_owned()),
+            "--deadline" => new.deadline_seconds = Some(seconds(value).with_context(unreadable)?),
+            "--tokens" => {
+                new.budget.get_or_insert_default().tokens = Some(value.parse().ok().with_context(unreadable)?)
+            }
+            "--cost" => {
+                new.budget.get_or_insert_default().cost =
+                    Some(value.parse().ok().filter(|cost: &f64| cost.is_finite()).with_context(unreadable)?)
+            }
+            _ => bail!("there is no option {option}; there are {OPTIONS}"),
+        }
+        rest = if option == "--majority" { after } else { after_value };
+    }
+    anyhow::ensure!(!rest.is_empty(), "write /{kind} TASK, after any of {OPTIONS}");
+    new.task = rest.to_owned();
+    Ok(RunRequest::Start(Box::new(new)))
+}
+
+/// `90`, `90s`, `10m` or `2h`.
+fn seconds(text: &str) -> Option<u32> {
+    let (number, unit) = [("s", 1), ("m", 60), ("h", 3600)]
+        .into_iter()
+        .find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))
+        .unwrap_or((text, 1));
+    number.parse::<u32>().ok()?.checked_mul(unit)
+}
+
+/// The run's card.
+pub fn card(run: &Run) -> Report {
+    let mut lines = vec![brief::status(run)];
+    let dissent = run
+        .dissent
+        .iter()
+        .map(|dissent| format!("{} on version {} (#{})", run.name_of(&dissent.by), dissent.version, dissent.seq));
+    lines.extend((!run.dissent.is_empty()).then(|| format!("Dissent: {}.", dissent.collect::<Vec<_>>().join(", "))));
+    lines.extend(
+        run.outcome
+            .is_none()
+            .then(|| format!("Time left: {} min.", run.ends_at.since(Timestamp::now()).as_secs().div_ceil(60))),
+    );
+    lines.extend(run.spent.map(|spent| {
+        format!("Spent: {} calls, {} tokens, {}.", spent.calls, grouped(spent.tokens), dollars(spent.cost))
+    }));
+    Report::new(&ServerFrame::Run(Box::new(run.clone())), format!("| {}", lines.join("\n").replace('\n', "\n| ")))
+}

@@ -1,0 +1,308 @@
+//! Runs: a room's group decisions, which the server referees.
+
+use crate::macros::{records, string_enum};
+use crate::spending::Budget;
+use crate::{Message, MessageId, ParticipantId, RoomId, RunId, Seq, Timestamp};
+use std::collections::BTreeMap;
+
+string_enum! {
+    RunKind {
+        /// One proposal has to be approved before work may be shared.
+        #[default]
+        Gate = "gate",
+        /// Explore, split, execute, review and submit, each behind a gate.
+        Phases = "phases",
+        /// A team with threads, and nothing to decide.
+        Session = "session",
+    }
+}
+
+string_enum! {
+    /// How many of the voters have to approve.
+    Quorum {
+        #[default]
+        Unanimous = "unanimous",
+        /// More than half.
+        Majority = "majority",
+    }
+}
+
+string_enum! {
+    Phase {
+        /// A gate's first state.
+        #[default]
+        Closed = "CLOSED",
+        /// A gate's last state, and a session's only one.
+        Open = "OPEN",
+        Explore = "P1_EXPLORE",
+        Split = "P2_SPLIT",
+        Execute = "P3_EXECUTE",
+        Review = "P4_REVIEW",
+        Submit = "P5_SUBMIT",
+        Completed = "COMPLETED",
+    }
+}
+
+string_enum! {
+    RunOutcome {
+        /// The standing proposal is the result.
+        Agreed = "agreed",
+        NoConsensus = "no_consensus",
+        TimedOut = "timed_out",
+        Stopped = "stopped",
+        #[default]
+        Failed = "failed",
+    }
+}
+
+string_enum! {
+    ActKind {
+        /// Writes in a thread. A marker that opens the text counts.
+        #[default]
+        Say = "say",
+        /// Like `say`, but goes to the current gate's thread, and wakes only those whom its text @mentions.
+        Remark = "remark",
+        /// In the last phase, this is the final answer.
+        Propose = "propose",
+        Approve = "approve",
+        Reject = "reject",
+        /// From review, back to execution.
+        SendBack = "send_back",
+        /// Has finished exploring.
+        Ready = "ready",
+        /// A person's line, which every member's next step sees.
+        Note = "note",
+        /// Creates a thread, or adds to the members of the one with that name.
+        CreateThread = "create_thread",
+        Stop = "stop",
+        /// From whoever started the run: its agents have nothing more to do.
+        Finish = "finish",
+    }
+}
+
+string_enum! {
+    /// What a server notice says about a run.
+    RunEvent {
+        #[default]
+        Started = "started",
+        Thread = "thread",
+        Proposed = "proposed",
+        /// A gate opened, or a review sent the work back.
+        Phase = "phase",
+        Reminder = "reminder",
+        /// A message looked like a vote or a proposal, and was not counted.
+        Hint = "hint",
+        Withdrawn = "withdrawn",
+        Left = "left",
+        Ended = "ended",
+    }
+}
+
+records! {
+    /// Members are given by name or by participant id.
+    #[serde(default, deny_unknown_fields)]
+    pub struct NewRun {
+        pub kind: RunKind,
+        pub task: String,
+        /// People and agents. Defaults to the room's agents.
+        pub voters: Vec<String>,
+        /// Agents that take part without a vote.
+        pub helpers: Vec<String>,
+        /// Who is asked for proposals. Defaults to the first agent among the voters.
+        pub lead: Option<String>,
+        pub quorum: Quorum,
+        /// A person without whose approval the last gate does not open.
+        pub last_word: Option<String>,
+        /// Without one, the run times out after 30 minutes without a message.
+        pub deadline_seconds: Option<u32>,
+        pub budget: Option<Budget>,
+        /// Model calls, of all its agents together.
+        pub max_steps: Option<u32>,
+        /// Names for the gates' threads, by phase.
+        pub threads: BTreeMap<String, String>,
+        /// For a team that nobody is watching: the run ends when its agents have nothing to do, and not before.
+        pub until_idle: bool,
+        /// A repeat returns the same run.
+        pub client_id: Option<String>,
+    }
+
+    #[serde(default)]
+    pub struct Run {
+        pub id: RunId,
+        pub room_id: RoomId,
+        pub kind: RunKind,
+        pub task: String,
+        /// The message that holds the task. Replies to it are in the current gate's thread.
+        pub task_id: MessageId,
+        pub task_seq: Seq,
+        pub started_by: ParticipantId,
+        pub members: Vec<RunMember>,
+        pub lead: ParticipantId,
+        pub quorum: Quorum,
+        pub phase: Phase,
+        /// What votes are on now. Once the run has agreed, its result.
+        pub proposal: Option<Proposal>,
+        /// Every rejection, on any version.
+        pub dissent: Vec<Dissent>,
+        pub threads: Vec<RunThread>,
+        /// The id of the thread whose gate is closed.
+        pub gate_thread: Option<String>,
+        /// How many its members have written.
+        pub messages: u32,
+        pub budget: Option<Budget>,
+        pub max_steps: Option<u32>,
+        /// Only in answers to `GET`.
+        pub spent: Option<RunSpend>,
+        pub started_at: Timestamp,
+        /// When it times out or, once it has an outcome, when it ended.
+        pub ends_at: Timestamp,
+        pub outcome: Option<RunOutcome>,
+        /// Why it ended.
+        pub detail: Option<String>,
+    }
+
+    #[serde(default)]
+    pub struct RunMember {
+        pub id: ParticipantId,
+        /// As it was at the start.
+        pub name: String,
+        pub is_agent: bool,
+        pub is_voter: bool,
+        pub has_last_word: bool,
+        pub has_left: bool,
+        /// On the standing proposal; while exploring, true is ready.
+        pub approves: Option<bool>,
+        /// The run needs something of this member now.
+        pub is_awaited: bool,
+    }
+
+    #[serde(default)]
+    pub struct Proposal {
+        /// Counts from 1 through the whole run.
+        pub version: u32,
+        /// The entry that made it.
+        pub seq: Seq,
+        /// `None` where entering a phase is the proposal.
+        pub by: Option<ParticipantId>,
+        /// Empty for such a one, and if its message has been deleted.
+        pub text: String,
+    }
+
+    #[serde(default)]
+    pub struct Dissent {
+        pub by: ParticipantId,
+        pub version: u32,
+        /// The message with the reason.
+        pub seq: Seq,
+    }
+
+    #[serde(default)]
+    pub struct RunThread {
+        /// `thread-1`, and so on.
+        pub id: String,
+        pub name: String,
+        pub members: Vec<ParticipantId>,
+    }
+
+    #[serde(default)]
+    #[derive(Copy)]
+    pub struct RunSpend {
+        pub calls: u64,
+        pub tokens: u64,
+        pub cost: f64,
+    }
+
+    /// Something to do in a run. A vote needs `version`, `seen_seq` or both.
+    #[serde(default, deny_unknown_fields)]
+    pub struct Act {
+        pub kind: ActKind,
+        /// The message, the proposal, or the reason for a vote.
+        pub text: String,
+        /// An id or a name. Defaults to the current gate's.
+        pub thread: Option<String>,
+        /// By name or id: whom alone a message is for, or who is in a new thread.
+        pub members: Vec<String>,
+        /// The version that a vote is on.
+        pub version: Option<u32>,
+        /// The last entry that the sender had seen.
+        pub seen_seq: Option<Seq>,
+        /// A repeat returns the stored message.
+        pub client_id: Option<String>,
+    }
+
+    /// What a message is to its run: the `run` key of its metadata.
+    #[serde(default)]
+    #[cfg_attr(feature = "typescript", ts(optional_fields))]
+    pub struct RunMark {
+        pub id: RunId,
+        /// The name of its thread; on a notice, of the thread that was created or whose gate opened.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub thread: Option<String>,
+        /// Counts members' messages from 0.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub number: Option<u32>,
+        /// Whose next step is given it.
+        pub delivered_to: Vec<ParticipantId>,
+        /// The agents that are to take a step because of it.
+        pub wakes: Vec<ParticipantId>,
+        /// What a member's message was counted as, if as more than a message.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub counted_as: Option<ActKind>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub version: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub event: Option<RunEvent>,
+        /// On a change of phase.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub from: Option<Phase>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub to: Option<Phase>,
+        /// On the notice of a thread: all its members.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub members: Option<Vec<ParticipantId>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub outcome: Option<RunOutcome>,
+    }
+
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct RunLogQuery {
+        pub since_seq: Seq,
+    }
+
+    /// A run and its next entries, as of one moment.
+    #[serde(default)]
+    pub struct RunLog {
+        pub run: Run,
+        /// At most 200.
+        pub messages: Vec<Message>,
+        /// Where to go on from.
+        pub through_seq: Seq,
+        pub has_more: bool,
+    }
+}
+
+impl Run {
+    pub fn member(&self, id: &ParticipantId) -> Option<&RunMember> {
+        self.members.iter().find(|member| member.id == *id)
+    }
+
+    pub fn name_of(&self, id: &ParticipantId) -> &str {
+        self.member(id).map_or("someone", |member| &member.name)
+    }
+
+    /// Whether a gate is closed, so that its members may write only in that gate's thread.
+    pub fn is_closed(&self) -> bool {
+        self.outcome.is_none() && !matches!(self.phase, Phase::Open | Phase::Completed)
+    }
+
+    /// Whether no plan has been agreed yet, so that its agents may change nothing.
+    pub fn bars_work(&self) -> bool {
+        self.outcome.is_none() && matches!(self.phase, Phase::Closed | Phase::Explore | Phase::Split)
+    }
+
+    /// The text that was agreed on.
+    pub fn result(&self) -> Option<&str> {
+        self.proposal.as_ref().filter(|_| self.outcome == Some(RunOutcome::Agreed)).map(|proposal| &*proposal.text)
+    }
+}

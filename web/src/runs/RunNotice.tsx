@@ -1,0 +1,54 @@
+// The server's word on a run, in the room's log. Its own text is for clients that have no card.
+
+import type { VNode } from "preact";
+import { runs } from "../api/routes";
+import type { Message, RunMark } from "../api/types";
+import { TurnNotes } from "../chat/TurnNotes";
+import { t } from "../i18n";
+import { openDialog } from "../state/overlay";
+import type { LiveRoom } from "../state/room";
+import { Dialog } from "../ui/Dialog";
+import { useLoad } from "../ui/hooks";
+import { When } from "../ui/States";
+import { RunCard, RunTitle } from "./RunCard";
+
+function wording(live: LiveRoom, { event, to, version, outcome, delivered_to }: RunMark): string | undefined {
+  if (to) return t.phaseBegins(t.phase[to]);
+  if (outcome) return t.runEnded(t.runOutcome[outcome]);
+  if (event === "started") return t.runStarted;
+  if (event === "proposed" && version) return t.upForVote(version);
+  if (event === "reminder") return t.reminded(delivered_to.map((id) => live.member(id)?.display_name).join(", "));
+  return undefined;
+}
+
+export function RunNotice({ live, message, mark }: { live: LiveRoom; message: Message; mark: RunMark }): VNode {
+  return (
+    <div class="run-notice" data-seq={message.seq} tabIndex={-1}>
+      {wording(live, mark) ?? message.content}{" "}
+      {mark.outcome && (
+        <button type="button" class="link" onClick={() => openDialog(<Ended live={live} id={mark.id} />)}>
+          {t.view}
+        </button>
+      )}
+      <TurnNotes live={live} message={message} />
+    </div>
+  );
+}
+
+function Ended({ live, id }: { live: LiveRoom; id: string }): VNode {
+  const loaded = useLoad(() => runs.show(live.id, id));
+  return (
+    <Dialog title={t.run}>
+      <When loaded={loaded}>
+        {(run) => (
+          <div class="form run">
+            <header>
+              <RunTitle run={run} />
+            </header>
+            <RunCard live={live} run={run} spent={run.spent} />
+          </div>
+        )}
+      </When>
+    </Dialog>
+  );
+}

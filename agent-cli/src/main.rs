@@ -1,13 +1,17 @@
 //! `agent-cli`: runs AI agents in Pergola rooms.
 
+mod aerc;
+mod debate;
 mod describe;
 mod doctor;
 mod mcp;
 mod mirror;
+mod output;
 mod policy;
 mod run;
 mod server;
 mod session;
+mod stage;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -32,6 +36,11 @@ struct Cli {
 enum Command {
     /// Run a team of agents on a task, from a YAML file or a wizard
     Session(session::Args),
+    /// Have agents debate a task in turn until they agree, and write the result to a folder
+    Debate(Box<debate::Args>),
+    /// Analyse a task in rounds: analyze, execute, review, converge
+    #[command(subcommand)]
+    Aerc(aerc::Command),
     /// Copy a room's messages to a Discord channel, through a webhook
     Mirror(mirror::Args),
     /// Check the server, the credentials, and one agent's settings or every engine, and name each fix
@@ -48,6 +57,8 @@ fn main() -> ExitCode {
         match args.command {
             Some(Command::Doctor(args)) => return doctor::run(*args).await,
             Some(Command::Session(args)) => return session::run(args).await,
+            Some(Command::Debate(args)) => return debate::run(*args).await,
+            Some(Command::Aerc(command)) => return aerc::run(command).await,
             Some(Command::Mirror(args)) => until_stopped(mirror::run(args)).await?,
             Some(Command::Mcp(args)) => until_stopped(mcp::run(args)).await?,
             Some(Command::Policy) => policy::run(std::io::stdin().lock(), std::io::stdout().lock())?,

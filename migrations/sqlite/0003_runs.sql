@@ -6,7 +6,7 @@ CREATE TABLE runs (
     task_seq INTEGER NOT NULL,
     proposal_seq INTEGER,
     is_active BOOLEAN NOT NULL,
-    -- JSON, written with the entries that changed it. It holds no member's text, so deleting a message clears it all.
+    -- JSON, written with the entries that changed it. It has no task and no proposal: those are in the log.
     state TEXT NOT NULL
 );
 CREATE INDEX runs_by_room ON runs (room_id, task_seq);

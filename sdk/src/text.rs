@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 use pergola_core::names::is_control;
-use regex_lite::Regex;
+use regex::Regex;
 use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;

@@ -31,6 +31,7 @@ test("a gate is started, steered and decided from its card", async ({ team, mode
   await expect(card.getByRole("listitem").last()).toHaveText(/Ben awaited/);
   await button(ben.page, "Approve").click();
   await expect(card.getByRole("status")).toHaveText("Agreed");
+  await expect(ben.page.getByText("Now: Gate open")).toBeVisible();
 
   await ana.page.reload();
   await button(ana.page, "View").click();

@@ -157,6 +157,42 @@ for (const { colorScheme, width, locale } of LOOKS) {
     await team.asAna("POST /rooms/launch/runs", { kind: "phases", task: "Find the cause", voters: ["Coder", "Ana"] });
     await expect(button(page, t.ready)).toBeVisible();
     await look(page, "phases");
+    await button(page, t.stopRun).click();
+    await dialog(page).getByRole("button", { name: t.stopRun }).click();
+    await team.asAna("POST /rooms/launch/stop", {});
+
+    model.answer = model.playSteps;
+    await button(page, t.startRun).click();
+    await tab(t.runKind.debate);
+    await dialog(page).getByLabel(t.task).fill("Design and compare two pumps: both must be safe, at a fair trade-off");
+    await dialog(page).getByLabel("Ana", { exact: true }).check();
+    await dialog(page).getByLabel("Careful").uncheck();
+    await look(page, "start-debate");
+    await tab(t.runKind.aerc);
+    await dialog(page).getByLabel(t.phase.CONVERGE, { exact: true }).check();
+    await look(page, "start-analysis");
+    await button(page, t.start).click();
+    for (const [place, values] of ["flow=12.5, offset=-3", "flow=14, offset=2"].entries()) {
+      await expect(page.getByText(t.roundOf(place + 1, 3))).toBeVisible();
+      await button(page, t.setParameters).click();
+      await dialog(page).getByRole("textbox").fill(values);
+      await dialog(page).getByRole("button", { name: t.send }).click();
+      await expect(dialog(page)).toHaveCount(0);
+    }
+    await expect(page.getByText(t.roundOf(3, 3))).toBeVisible();
+    await expect(button(page, t.approve)).toBeEnabled();
+    await expect(button(page, t.approve)).toBeInViewport();
+    await look(page, "checkpoint");
+    await button(page, t.approve).click();
+    await expect(page.locator("[data-outcome=no_consensus]")).toBeVisible();
+    await look(page, "analysis");
+    await team.asAna("POST /rooms/launch/runs", {
+      kind: "debate",
+      task: "When do we ship?",
+      voters: ["Planner", "Critic", "Ana"],
+    });
+    await expect(page.getByText(t.yourTurn)).toBeVisible();
+    await look(page, "debate");
 
     await fromSidebar(t.search);
     await page.getByRole("searchbox").fill("the");

@@ -6,7 +6,7 @@ use pergola_sdk::profile::{Profile, UnknownKeys, parse_yaml};
 use pergola_sdk::text;
 use pergola_sdk::wire::runs::{NewRun, Phase, Quorum, RunKind};
 use pergola_sdk::wire::{build, spending::Budget};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -18,7 +18,9 @@ pub struct SessionFile {
     /// 0 is no cap.
     max_steps: u32,
     pub agents: Vec<Profile>,
+    #[serde(deserialize_with = "even_if_bare")]
     pub gate: Option<Gate>,
+    #[serde(deserialize_with = "even_if_bare")]
     protocol: Option<Protocol>,
     mirror: Option<Mirror>,
     bots: Vec<IgnoredAny>,
@@ -28,7 +30,7 @@ pub struct SessionFile {
     budget: Option<Budget>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Gate {
     thread_name: Option<String>,
 }
@@ -45,6 +47,11 @@ struct Protocol {
 struct Mirror {
     r#type: String,
     url_env: String,
+}
+
+/// A key with nothing under it asks for the defaults. Read as absent, it would let work go ahead with no vote.
+fn even_if_bare<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(from)?.unwrap_or_default()))
 }
 
 impl SessionFile {

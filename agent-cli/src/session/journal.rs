@@ -1,6 +1,6 @@
 //! What a session did: a line for each thing as it happens, and all of it as JSON at the end.
 
-use super::stage::Stage;
+use crate::{output::print, stage::Stage};
 use pergola_sdk::rules::protocol::brief;
 use pergola_sdk::wire::runs::{Phase, Run, RunEvent, RunKind};
 use pergola_sdk::wire::{Message, ParticipantId, Seq};
@@ -179,9 +179,4 @@ fn names<'a>(run: &'a Run, ids: &[ParticipantId]) -> Vec<&'a str> {
 fn thread_event(run: &Run, name: &str, members: &[ParticipantId]) -> Value {
     let id = run.threads.iter().find(|thread| thread.name == name).map(|thread| &thread.id);
     json!({"event": "thread", "id": id, "name": name, "participants": names(run, members)})
-}
-
-/// Further lines are indented, so that no text can pass for the last line.
-fn print(line: &str) {
-    writeln!(std::io::stdout(), "{}", text::printable(&text::mask(line)).replace('\n', "\n    ")).ok();
 }

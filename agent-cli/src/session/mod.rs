@@ -1,31 +1,25 @@
-//! `agent-cli session`: a [`file`](mod@file) or the [`wizard`] describes a team, the [`stage`] puts it in a room, and the
+//! `agent-cli session`: a [`file`](mod@file) or the [`wizard`] describes a team, a [`Stage`] puts it in a room, and the
 //! [`journal`] tells what it does there. The server referees, as it does any run.
 
 mod file;
 mod journal;
-mod stage;
 mod wizard;
 
 use crate::mirror::{self, Webhook};
-use crate::server;
-use anyhow::Context;
+use crate::stage::{INTERRUPTED, NOT_AGREED, Place, Plan, Stage};
+use anyhow::{Context, ensure};
 use file::SessionFile;
-use futures_util::future::try_join_all;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::FutureExt;
 use journal::Journal;
 use pergola_sdk::engine::EngineKind;
-use pergola_sdk::wire::build;
-use pergola_sdk::wire::runs::{Act, ActKind, Run, RunKind, RunOutcome};
-use pergola_sdk::{Agent, ChatClient, EventKind, local::Home, program};
-use stage::Stage;
+use pergola_sdk::wire::runs::{ActKind, Run, RunKind, RunOutcome};
+use pergola_sdk::{Agent, ChatClient, local::Home, program};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 const DEMO: &str = include_str!("../../../examples/sessions/gate.yaml");
 const MIRROR_WAIT: Duration = Duration::from_secs(60);
-const NOT_AGREED: u8 = 3;
-const INTERRUPTED: u8 = 130;
 
 #[derive(Clone, clap::Args)]
 #[command(
@@ -53,11 +47,8 @@ pub struct Args {
     /// Have the wizard ask everything again
     #[arg(long, conflicts_with = "config")]
     reconfigure: bool,
-    /// Work in this room of a running server, where people can watch [default: a server of its own, for this session]
-    #[arg(long)]
-    room: Option<String>,
     #[command(flatten)]
-    server: server::Args,
+    place: Place,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -78,8 +69,13 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     file.task = args.task.clone().or(file.task);
     let webhook = file.webhook()?;
+    ensure!(
+        args.place.room.is_some() || !file.needs_person(),
+        "last_word needs a room that the person can join; add --room NAME"
+    );
+    let plan = Plan { agents: &file.agents, allows_fake: args.demo, request: file.request(), kept_in: None };
     let mut stage = tokio::select! {
-        stage = Stage::set(&args, &file, &home) => stage?,
+        stage = Stage::set(&args.place, plan, &home) => stage?,
         () = &mut stop => return Ok(ExitCode::from(INTERRUPTED)),
     };
     let mirroring = match webhook {
@@ -92,7 +88,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         if file.agents.iter().all(|agent| agent.engine == Some(EngineKind::Fake)) {
             rotate(team, &file, &stage, &journal).await
         } else {
-            let_run(team, &stage, &journal).await
+            let team = team.into_iter().map(|(agent, client)| (journal.watch(agent), client));
+            stage.play(team, async || journal.catch_up().await).await
         }
     };
     let played = tokio::select! {
@@ -100,9 +97,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         () = &mut stop => None,
     };
     let is_through = matches!(played, Some(Ok(())));
-    let kind = if is_through { ActKind::Finish } else { ActKind::Stop };
-    // It is refused if the run has ended by itself.
-    stage.api.act(stage.run.room_id.as_str(), &stage.run.id, &build!(Act { kind })).await.ok();
+    stage.end(if is_through { ActKind::Finish } else { ActKind::Stop }).await;
     let run = journal.catch_up().await?;
     if let Some(mirroring) = mirroring.filter(|_| played.is_some()) {
         tokio::select! {
@@ -144,31 +139,6 @@ async fn rotate(
         playing.extend(has_acted.then_some((teammate, steps_left - 1)));
     }
     Ok(())
-}
-
-/// Agents work side by side, each when it is woken, until the server ends the run.
-async fn let_run(team: Vec<(Agent, ChatClient)>, stage: &Stage, journal: &Journal) -> anyhow::Result<()> {
-    let mut reader = stage.reader().await?;
-    let working = try_join_all(team.into_iter().map(|(agent, client)| journal.watch(agent).run(client, [""; 0])));
-    let following = async {
-        while let Some(event) = reader.next().await {
-            match event.kind {
-                EventKind::Closed(error) => return Err(error.into()),
-                // If the server has just gone, its return is an event too.
-                EventKind::Run(_) | EventKind::Turn(_) | EventKind::CaughtUp
-                    if journal.catch_up().await.is_ok_and(|run| run.outcome.is_some()) =>
-                {
-                    break;
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    };
-    tokio::select! {
-        followed = following => followed,
-        ended = working => Ok(ended.map(drop)?),
-    }
 }
 
 async fn copy_run(reader: ChatClient, webhook: Webhook, run: Run) {

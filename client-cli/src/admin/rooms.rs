@@ -65,7 +65,7 @@ pub struct Settings {
     /// How many times agents may wake each other with no person between; 0 for no limit
     #[arg(long, value_name = "N")]
     chain_limit: Option<u32>,
-    /// Whether agents may start gates and phases
+    /// Whether agents may start runs, such as debates
     #[arg(long, ignore_case = true)]
     agents_start_runs: Option<Switch>,
 }

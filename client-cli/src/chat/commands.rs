@@ -11,7 +11,7 @@ use pergola_sdk::{Api, Room};
 use serde_json::json;
 use std::cell::RefCell;
 
-pub const HELP: [(&str, &str); 19] = [
+pub const HELP: [(&str, &str); 22] = [
     ("/who", "list the room's members"),
     ("/why [N]", "what each agent did with message N, or with the latest from a person, and why"),
     ("/stop [AGENT]", "stop answers in progress"),
@@ -21,6 +21,9 @@ pub const HELP: [(&str, &str); 19] = [
     ("/deny CODE", "refuse it"),
     ("/gate TASK", "have the agents agree on a plan; alone, it lists its options"),
     ("/phases TASK", "have them explore, split, execute, review and submit"),
+    ("/debate TASK", "have them speak in turn until they agree"),
+    ("/aerc TASK", "have them analyze, run tools, review and converge"),
+    ("/set NAME=NUMBER", "set a parameter at a checkpoint of that"),
     ("/run", "show the latest run"),
     ("/vote yes|no [WHY]", "vote on the version that you were last shown"),
     ("/propose TEXT", "put a new version to the vote"),

@@ -5,10 +5,11 @@ use crate::output::Report;
 use anyhow::{Context, bail};
 use pergola_sdk::rules::protocol::brief;
 use pergola_sdk::rules::spending::{dollars, grouped};
-use pergola_sdk::wire::runs::{Act, ActKind, NewRun, Quorum, Run, RunKind};
+use pergola_sdk::wire::runs::{Act, ActKind, NewRun, Opening, Quorum, Run, RunKind};
 use pergola_sdk::wire::{ServerFrame, Timestamp, build};
 
-const OPTIONS: &str = "--voters A,B  --majority  --last-word NAME  --deadline 10m  --tokens N  --cost DOLLARS";
+const OPTIONS: &str = "--voters A,B  --majority  --last-word NAME  --deadline 10m  --tokens N  --cost DOLLARS; \
+ for a debate --first  --turns N  --turn-timeout 2m  --sealed  --anonymous  --reviewer NAME; for aerc --rounds N  --gates after_plan,after_act";
 
 pub enum RunRequest {
     Start(Box<NewRun>),
@@ -21,6 +22,9 @@ pub fn parse(command: &str, rest: &str) -> anyhow::Result<Option<RunRequest>> {
     let kind = match command {
         "/gate" => return start(RunKind::Gate, rest).map(Some),
         "/phases" => return start(RunKind::Phases, rest).map(Some),
+        "/debate" => return start(RunKind::Debate, rest).map(Some),
+        "/aerc" => return start(RunKind::Aerc, rest).map(Some),
+        "/set" => ActKind::Override,
         "/run" => return Ok(Some(RunRequest::Show)),
         "/vote" => return vote(rest).map(Some),
         "/propose" => ActKind::Propose,
@@ -54,6 +58,14 @@ fn start(kind: RunKind, mut rest: &str) -> anyhow::Result<RunRequest> {
         let unreadable = || format!("{option} cannot be {value:?}; the options are {OPTIONS}");
         match option {
             "--majority" => new.quorum = Quorum::Majority,
+            "--first" => new.quorum = Quorum::First,
+            "--sealed" => new.debate.opening = Some(Opening::Sealed),
+            "--anonymous" => new.debate.opening = Some(Opening::Anonymous),
+            "--reviewer" => new.debate.reviewer = Some(value.to_owned()),
+            "--turns" => new.debate.max_turns = Some(value.parse().ok().with_context(unreadable)?),
+            "--turn-timeout" => new.debate.turn_seconds = Some(seconds(value).with_context(unreadable)?),
+            "--rounds" => new.aerc.max_rounds = Some(value.parse().ok().with_context(unreadable)?),
+            "--gates" => new.aerc.human_gate_phases = value.split(',').map(str::to_owned).collect(),
             "--voters" => {
                 new.voters = value.split(',').filter(|name| !name.trim().is_empty()).map(str::to_owned).collect()
             }
@@ -68,7 +80,8 @@ fn start(kind: RunKind, mut rest: &str) -> anyhow::Result<RunRequest> {
             }
             _ => bail!("there is no option {option}; there are {OPTIONS}"),
         }
-        rest = if option == "--majority" { after } else { after_value };
+        rest =
+            if matches!(option, "--majority" | "--first" | "--sealed" | "--anonymous") { after } else { after_value };
     }
     anyhow::ensure!(!rest.is_empty(), "write /{kind} TASK, after any of {OPTIONS}");
     new.task = rest.to_owned();

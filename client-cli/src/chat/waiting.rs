@@ -21,9 +21,14 @@ impl Waiting {
         let shown = match kind {
             EventKind::Message(message) => message.seq,
             // The run's card is shown then.
-            EventKind::CaughtUp => {
-                state.run.as_ref().and_then(|run| run.proposal.as_ref()).map_or(Seq(0), |standing| standing.seq)
-            }
+            EventKind::CaughtUp => state
+                .run
+                .iter()
+                .flat_map(|run| {
+                    run.proposal.iter().map(|standing| standing.seq).chain(run.assignments.iter().map(|open| open.seq))
+                })
+                .max()
+                .unwrap_or_default(),
             _ => return,
         };
         self.seen.insert(room.id().clone(), self.seen(room.id()).max(shown));

@@ -6,7 +6,7 @@
 //! - [`policy`] is the agent's side: it turns that metadata into RESPOND, INGEST_ONLY or SKIP.
 //! - [`chain`] stops agents that keep waking each other.
 //! - [`turns`] keeps each agent's cursor and open turns.
-//! - [`protocol`] referees runs: gates, phases and team sessions.
+//! - [`protocol`] referees runs: gates, phases, team sessions, debates and AERC.
 //! - [`spending`] prices model calls and holds them to budgets.
 //! - [`amend`] edits, deletes and reacts to a message.
 //! - [`resume`] keeps a reader's place in the log.

@@ -1,6 +1,6 @@
 //! Votes and proposals in text.
 
-use pergola_core::protocol::marker::{Reading, read};
+use pergola_core::protocol::marker::{Reading, agrees, read};
 use pergola_wire::runs::ActKind::{self, *};
 
 fn counted(text: &str) -> Option<(ActKind, Option<u32>, String)> {
@@ -31,6 +31,10 @@ fn a_marker_counts_in_any_case_and_with_emphasis() {
     assert_eq!(counted("READY: done"), Some((Ready, None, "done".into())));
     let plan = "*a* plan\n```\nAPPROVE: 예\n```\nREJECT: is part of it";
     assert_eq!(counted(&format!("**PROPOSE:** {plan}")), Some((Propose, None, plan.into())));
+    for said in ["Strip `<think>` blocks, but keep logs", "it prints `</think>` still", "drop <think>a</think> pairs"] {
+        assert_eq!(counted(&format!("PROPOSE: {said}")), Some((Propose, None, said.into())));
+        assert_eq!(counted(&format!("REJECT: {said}")), Some((Reject, None, said.into())));
+    }
     for reason in [
         "",
         "no conflicts",
@@ -66,6 +70,13 @@ fn a_near_miss_is_never_counted() {
         "APPROVE: ok\nREJECT: on second thought",
         "APPROVE: 반대합니다",
         "READY: no",
+        "APPROVE: absolutely not",
+        "APPROVE: no way",
+        "Approve: ❌",
+        "APPROVE: yes REJECT: no",
+        "APPROVE: v1 was fine, this one is not",
+        "Approve: only if you add a rollback",
+        "APPROVE: or REJECT: and a reason",
     ];
     for text in misses {
         assert!(matches!(read(text), Reading::NearMiss(_)), "{text:?} is {:?}", read(text));
@@ -90,5 +101,26 @@ fn code_quotations_and_reasoning_say_nothing() {
     ];
     for text in texts {
         assert_eq!(read(text), Reading::Plain, "{text:?}");
+    }
+}
+
+#[test]
+fn a_debater_agrees_only_with_the_marker_alone_on_a_line_of_its_own() {
+    for text in
+        ["##AGREED##", "Fine.\n    ##AGREED##\nThanks.", "Fine.\r\n**##AGREED##**\r\n", "<think>hm</think>##agreed##"]
+    {
+        assert!(agrees(text), "{text:?}");
+    }
+    let others = [
+        "ok ##AGREED##",
+        "> ##AGREED##",
+        "```\n##AGREED##\n```",
+        "`##AGREED##`",
+        "\"##AGREED##\"",
+        "Hm.\n<think>\n\n##AGREED##",
+        "##AGREED##\n</think>No.",
+    ];
+    for text in others {
+        assert!(!agrees(text), "{text:?}");
     }
 }

@@ -239,7 +239,7 @@ fn the_checker_catches_votes_that_outlive_their_proposal() {
 #[test]
 fn endless_proposals_and_endless_talk_end_too() {
     for (kind, outcome, rounds) in
-        [(ActKind::Propose, RunOutcome::NoConsensus, 101), (ActKind::Say, RunOutcome::Failed, 10_000)]
+        [(ActKind::Propose, RunOutcome::NoConsensus, 101), (ActKind::Say, RunOutcome::NoConsensus, 50)]
     {
         let (checker, at) = (
             Checker::new(RunKind::Gate, Quorum::Unanimous, false),

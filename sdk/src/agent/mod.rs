@@ -2,9 +2,10 @@
 //!
 //! Each room has a [`session`], which reads, decides and reports without ever waiting for the engine. It runs one
 //! [`turn`] at a time, on a [`prompt`] made from the room's [`history`]. The [`meter`] enters each of its steps in
-//! the ledger. A turn in a run is [`teamwork`] instead.
+//! the ledger. A turn in a run is [`teamwork`] instead, or an [`assigned`] step.
 
 mod approvals;
+mod assigned;
 mod attachments;
 mod clock;
 mod history;

@@ -11,8 +11,8 @@ use crate::engine::Draft;
 use crate::{Error, Event, EventKind, Result, Room, text};
 use futures_util::StreamExt;
 use pergola_core::policy::View;
-use pergola_wire::rest::Recollection;
 use pergola_wire::{ChangeKind, Message, Policy, Report, Rule, RunId, Seq, Timestamp, TurnState, build};
+use pergola_wire::{rest::Recollection, runs::Run};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use tokio_util::task::AbortOnDropHandle;
@@ -113,7 +113,7 @@ impl Session {
                     (mind.teamwork, mind.deletions) = (None, mind.deletions + 1);
                 }
             }
-            EventKind::Run(run) if run.outcome.is_some() && self.is_at_step_in(&run.id) => self.finish(Ending::Silent),
+            EventKind::Run(run) if self.is_overtaken_by(&run) => self.finish(Ending::Silent),
             EventKind::AddedTo(room) => drop(self.shared.discovered.send(room)),
             EventKind::Disconnected(cause) => {
                 self.caught_up = false;
@@ -125,8 +125,17 @@ impl Session {
         Ok(())
     }
 
-    fn is_at_step_in(&self, run: &RunId) -> bool {
-        self.running.as_ref().is_some_and(|running| running.question.run().as_ref() == Some(run))
+    /// Whether the run has ended, or gone on without the step that this agent is taking.
+    fn is_overtaken_by(&self, run: &Run) -> bool {
+        let step = self
+            .running
+            .as_ref()
+            .map(|running| &running.question)
+            .filter(|question| question.run().as_ref() == Some(&run.id));
+        let is_open = |step: &Question| {
+            run.assignment(&self.room.state().participant_id).is_some_and(|open| open.seq == step.message.seq)
+        };
+        step.is_some_and(|step| run.outcome.is_some() || (run.assigns_steps() && !is_open(step)))
     }
 
     fn view(&self) -> View {

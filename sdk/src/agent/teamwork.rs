@@ -14,6 +14,8 @@ use serde_json::Value;
 const MAX_STEPS: usize = 64;
 /// How often in one turn a model is told that its text was refused.
 const CORRECTIONS: usize = 2;
+/// Steps in a row whose every message was refused.
+const REFUSED_STEPS: usize = 6;
 
 #[derive(Default)]
 pub struct Teamwork {
@@ -52,13 +54,16 @@ impl Turn {
     }
 
     async fn take_steps(&self, work: &mut Teamwork) -> Result<(), EngineError> {
-        let (mut has_sent, mut corrections) = (false, 0);
+        let (mut has_sent, mut corrections, mut refused) = (false, 0, 0);
         for _ in 0..MAX_STEPS {
             let Some(Step { agent, reply, results, .. }) = self.step_in_run(work).await? else { return Ok(()) };
             if let Some(last) = results.last() {
                 let read = |result: &ToolResult| serde_json::from_str::<Value>(&result.content).unwrap_or_default();
                 has_sent |= results.iter().any(|result| read(result)["status"] == "sent");
-                if matches!(read(last)["counted_as"].as_str(), Some("approve" | "reject" | "send_back" | "ready")) {
+                refused = if results.iter().all(|result| read(result)["error"].is_string()) { refused + 1 } else { 0 };
+                if refused == REFUSED_STEPS
+                    || matches!(read(last)["counted_as"].as_str(), Some("approve" | "reject" | "send_back" | "ready"))
+                {
                     return Ok(());
                 }
                 continue;

@@ -4,7 +4,7 @@ use super::attachments::Files;
 use super::history::{self, History};
 use super::{Shared, clock::Clock, patiently, prompt, step::Fit, streaming::Streamer, teamwork::Teamwork};
 use crate::engine::{Draft, EngineError, Entry, Prompt, Shown};
-use crate::{Room, RoomState, text, tool};
+use crate::{Room, RoomState, Tool, text, tool};
 use futures_util::future::join_all;
 use pergola_core::access::{self, Permission};
 use pergola_wire::{Message, Seq, limits, runs::Run};
@@ -96,7 +96,12 @@ impl Turn {
 
     async fn think(&self) -> Result<String, EngineError> {
         if let Some(mark) = self.question.metadata.run() {
-            return self.work_in_run(&mark.id).await.map(|()| String::new());
+            let stepped = if mark.step.is_some() {
+                self.take_assigned_step(&mark.id).await
+            } else {
+                self.work_in_run(&mark.id).await
+            };
+            return stepped.map(|()| String::new());
         }
         let own = Some(self.question.metadata.attachments()).filter(|files| !files.is_empty());
         let attachments = own.unwrap_or_else(|| self.mind.lock().history.recent_files());
@@ -111,16 +116,24 @@ impl Turn {
             }
             let names: Vec<_> = reply.tool_calls.iter().map(|call| call.name.as_str()).collect();
             self.draft.show_activity(&names.join(", "));
-            let results = join_all(
-                reply.tool_calls.iter().map(|call| self.call(call, &self.shared.agent.tools, self.is_read_only())),
-            )
-            .await;
+            let tools = self.tools();
+            let results =
+                join_all(reply.tool_calls.iter().map(|call| self.call(call, &tools, self.is_read_only()))).await;
+            // The run speaks from here on, and would refuse a reply.
+            if results.iter().any(|result| result.content == tool::RUN_STARTED) {
+                return Ok(String::new());
+            }
             steps.push(Entry::Assistant(reply));
             steps.extend(results.into_iter().map(Entry::ToolResult));
         }
         Err(EngineError::Failed(format!(
             "the model was still calling tools after {MAX_STEPS} steps; ask for less at once"
         )))
+    }
+
+    fn tools(&self) -> Vec<Tool> {
+        let may_start = self.room.state().room.agents_start_runs;
+        self.shared.agent.tools.iter().cloned().chain(may_start.then(tool::start_run)).collect()
     }
 
     fn is_read_only(&self) -> bool {
@@ -166,7 +179,7 @@ impl Turn {
             participant_id: mind.room.participant_id.clone(),
             system: system + &prompt::notes(&mind.notes, self.writes_notes_by_marker()),
             entries,
-            tools: if agent.engine.is_text_only() { Vec::new() } else { agent.tools.clone() },
+            tools: if agent.engine.is_text_only() { Vec::new() } else { self.tools() },
             images: if fit.images { files.images.clone() } else { Vec::new() },
             is_read_only: self.is_read_only(),
         };

@@ -2,10 +2,10 @@
 
 use super::mentions;
 use super::tools::{InRoom, handed_out, state};
-use crate::{Api, ChatClient, Error, Result};
+use crate::{Api, ChatClient, Error, Result, tool::RunRequest};
 use pergola_core::protocol::brief;
-use pergola_wire::runs::{Act, ActKind, NewRun, Quorum, Run, RunKind};
-use pergola_wire::{Rule, build, spending::Budget};
+use pergola_wire::runs::{Act, ActKind, Run};
+use pergola_wire::{Rule, build};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,24 +13,15 @@ use serde::Deserialize;
 pub struct Start {
     /// Its name or id
     room: String,
-    /// gate or phases; gate by default
-    kind: Option<String>,
-    task: String,
-    /// Names of people and agents; the room's agents by default
-    voters: Option<Vec<String>>,
-    /// More than half is enough; by default all have to approve
-    majority: Option<bool>,
-    /// A person who has to approve the result
-    last_word: Option<String>,
-    deadline_seconds: Option<u32>,
-    budget_tokens: Option<u64>,
+    #[serde(flatten)]
+    request: RunRequest,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Acting {
     /// Its name or id
     room: String,
-    /// propose, approve, reject, send_back, ready, say, create_thread or stop
+    /// propose, approve, reject, send_back, ready, say, create_thread, stop, or answer for a step that you were given
     kind: String,
     /// The proposal, the message, or the reason for a vote
     text: Option<String>,
@@ -43,16 +34,7 @@ pub struct Acting {
 }
 
 pub async fn start_run(api: &Api, start: Start) -> Result<String> {
-    let new = build!(NewRun {
-        kind: start.kind.map_or(RunKind::Gate, |kind| kind.as_str().into()),
-        task: start.task,
-        voters: start.voters.unwrap_or_default(),
-        quorum: if start.majority == Some(true) { Quorum::Majority } else { Quorum::Unanimous },
-        last_word: start.last_word,
-        deadline_seconds: start.deadline_seconds,
-        budget: Some(build!(Budget { tokens: start.budget_tokens })),
-    });
-    Ok(brief::status(&api.start_run(&start.room, &new).await?))
+    Ok(brief::status(&api.start_run(&start.room, &start.request.into()).await?))
 }
 
 pub async fn read_run(api: &Api, InRoom { room }: InRoom) -> Result<String> {

@@ -4,13 +4,15 @@ mod command;
 mod files;
 mod mcp;
 mod room;
+mod start;
 mod team;
 
 pub use command::CommandTool;
 pub use files::{read_files, write_files};
 pub use mcp::McpServer;
-pub(crate) use room::{NOTES, transcript};
+pub(crate) use room::{NOTES, is_about_room, transcript};
 pub use room::{history, notes};
+pub(crate) use start::{RUN_STARTED, RunRequest, start_run};
 pub(crate) use team::team;
 
 use crate::{Api, Room};

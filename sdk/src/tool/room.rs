@@ -51,6 +51,10 @@ pub fn notes() -> Tool {
     .read_only()
 }
 
+pub fn is_about_room(tool: &Tool) -> bool {
+    [NOTES, "read_history", "search_history"].contains(&tool.name.as_str())
+}
+
 async fn page(Context { api, room }: Context, q: Option<String>, before: Option<u64>) -> Result<String, Error> {
     let query = build!(ContextQuery { q, before_seq: before.map(Seq), limit: Some(PAGE) });
     Ok(transcript(&api.context(room.id().as_str(), &query).await?, &room.state()))

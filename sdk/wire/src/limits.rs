@@ -33,5 +33,7 @@ pub const RUN_THREADS: usize = 100;
 /// These two end a run whose members keep it going and get nowhere.
 pub const RUN_VERSIONS: u32 = 100;
 pub const RUN_MESSAGES: u32 = 10_000;
+/// Agents' messages in a row that count for nothing, while a proposal is being decided.
+pub const RUN_CHATTER: u32 = 50;
 /// A run's task, which is part of every step's prompt.
 pub const TASK_BYTES: usize = 16 * 1024;

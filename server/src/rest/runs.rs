@@ -22,7 +22,7 @@ pub async fn start(
 ) -> ApiResult<Created<Run>> {
     let (record, starter) = app.require_member(&caller, &room, Permission::Post).await?;
     app.send_rate.wait(&starter).await;
-    let starting = Action::Run(RunAction::Start(new));
+    let starting = Action::Run(RunAction::Start(Box::new(new)));
     let task = app.rooms.submit(&record.room.id, starter, caller.account.token_version, starting).await?.into_message();
     let mark = task
         .metadata

@@ -67,7 +67,7 @@ pub enum Action {
 }
 
 pub enum RunAction {
-    Start(NewRun),
+    Start(Box<NewRun>),
     Act(RunId, Act),
     /// The run has used up its steps or its budget, as the text says.
     Exhausted(RunId, String),
@@ -98,10 +98,10 @@ impl Write {
 
     pub fn client_id(&self) -> Option<&String> {
         match &self.action {
-            Action::Post(Outgoing { client_id, .. })
-            | Action::Run(RunAction::Start(NewRun { client_id, .. }) | RunAction::Act(_, Act { client_id, .. })) => {
+            Action::Post(Outgoing { client_id, .. }) | Action::Run(RunAction::Act(_, Act { client_id, .. })) => {
                 client_id.as_ref()
             }
+            Action::Run(RunAction::Start(new)) => new.client_id.as_ref(),
             _ => None,
         }
     }

@@ -15,7 +15,7 @@ pub use command::{Action, Command, Joining, Outcome, Responder, RunAction, Signa
 pub use outbox::{Backlog, Item, Outbox, encode};
 
 use crate::store::Store;
-use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId};
+use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId, Timestamp};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::{broadcast, mpsc, oneshot};
@@ -45,6 +45,7 @@ pub struct Rooms(Arc<Shared>);
 struct Shared {
     store: Store,
     epoch: String,
+    up_since: Timestamp,
     news: broadcast::Sender<News>,
     running: Mutex<HashMap<RoomId, Inbox>>,
     /// Members with an open socket. Only their room's task adds and removes them.
@@ -59,6 +60,7 @@ impl Rooms {
         Self(Arc::new(Shared {
             store,
             epoch,
+            up_since: Timestamp::now(),
             news: broadcast::Sender::new(NEWS_ITEMS),
             running: Mutex::default(),
             online: Mutex::default(),

@@ -37,6 +37,21 @@ impl State {
         self.index.get(id).map(|(_, version)| *version)
     }
 
+    /// Whether what this member is writing must not be seen yet.
+    pub fn is_sealed(&self, member: &ParticipantId) -> bool {
+        self.run.as_ref().and_then(|machine| machine.run().assignment(member)).is_some_and(|open| open.step.is_sealed())
+    }
+
+    /// Where steps are assigned, a voter's draft is shown only during a step that is not sealed. A piece of a sealed
+    /// one may arrive after its answer.
+    pub fn hides_draft(&self, member: &ParticipantId, reply_to_seq: Seq) -> bool {
+        let run = self.run.as_ref().map(Machine::run).filter(|run| run.assigns_steps());
+        run.is_some_and(|run| {
+            run.member(member).is_some_and(|member| member.is_voter && !member.has_left)
+                && run.assignment(member).is_none_or(|open| open.seq != reply_to_seq || open.step.is_sealed())
+        })
+    }
+
     /// The last entry that a person, or an agent, may be given.
     pub fn visible(&self, to_agent: bool) -> Seq {
         if to_agent { self.flow.chain.visible_to_agents(self.last_seq) } else { self.last_seq }

@@ -55,7 +55,11 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
 
 async fn load(rooms: &Rooms, id: &RoomId) -> Result<State, Ended> {
     match rooms.0.store.snapshot(id).await {
-        Ok(snapshot) => snapshot.map(State::from).ok_or(CloseReason::Removed),
+        Ok(snapshot) => {
+            let mut state = snapshot.map(State::from).ok_or(CloseReason::Removed)?;
+            state.run.iter_mut().for_each(|machine| machine.allow_for_downtime(rooms.0.up_since));
+            Ok(state)
+        }
         Err(error) => {
             tracing::error!(room = %id, %error, "cannot read the room");
             Err(CloseReason::ServerFault)
@@ -161,6 +165,7 @@ impl Task {
             // A turn past the cursor is one whose report is still in the batch.
             Signal::Stream(text) => {
                 member.is_agent()
+                    && !self.state.hides_draft(&from, text.reply_to_seq)
                     && (text.reply_to_seq > turns.cursor(&from) || turns.is_open(&from, text.reply_to_seq))
             }
         };

@@ -17,6 +17,7 @@ mod files;
 mod hosting;
 mod mcp;
 mod people;
+mod protocol_commands;
 mod real_model;
 mod routing;
 mod runs;

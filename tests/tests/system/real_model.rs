@@ -94,3 +94,22 @@ async fn a_gate_on_a_model_too_small_for_it_still_ends_truthfully() {
     );
     assert!((1..=4).contains(&report["summary"]["steps"].as_u64().unwrap()));
 }
+
+#[tokio::test]
+#[ignore = "needs llama.cpp and a model, which scripts/test installs"]
+async fn a_debate_and_an_analysis_on_a_model_too_small_for_them_end_with_true_files() {
+    let (app, (_llama, url)) = (TestApp::start().await, llama().await);
+    let agent = |name| serde_json::json!({"name": name, "engine": "openai", "base_url": url, "max_tokens": 12, "temperature": 0});
+    app.write("t.yaml", serde_json::json!({"agents": [agent("a"), agent("b")]}));
+    let read = |name| std::fs::read_to_string(app.home().join(name)).unwrap();
+    let run = async |arguments: &str| Process::run(app.command("agent-cli").args(arguments.split(' ')), "").await;
+
+    run("debate --config t.yaml --task Tabs? --max-rounds 3 --output d").await.ok();
+    let status: Value = read("d/status.json").parse().unwrap();
+    let markers = read("d/transcript.md").matches("##AGREED##").count();
+    assert!(status["rounds"] == 3 && (status["status"] == "timeout" || markers == 2), "{status}");
+
+    let output = run("aerc run Tabs? --config t.yaml --output a").await;
+    let result: Value = read("a/result.json").parse().unwrap();
+    assert!(result["final_verdict"] == "single_round" && result["outcome"] == "no_consensus", "{output:?}");
+}

@@ -113,8 +113,10 @@ export const spending = {
   removePrice: (model: string) => call<void>("DELETE", path`/prices/${model}`),
 };
 
+type NewRun = Partial<Omit<Wire.NewRun, "aerc"> & { aerc: Partial<Wire.AercOptions> }>;
+
 export const runs = {
-  start: (room: string, body: Partial<Wire.NewRun>) => call<Wire.Run>("POST", path`/rooms/${room}/runs`, { body }),
+  start: (room: string, body: NewRun) => call<Wire.Run>("POST", path`/rooms/${room}/runs`, { body }),
   show: (room: string, id: string) => call<Wire.Run>("GET", path`/rooms/${room}/runs/${id}`),
   act: ({ room_id, id }: Wire.Run, body: Partial<Wire.Act>) =>
     call<Wire.Message | null>("POST", path`/rooms/${room_id}/runs/${id}/acts`, { body }),

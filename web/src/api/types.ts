@@ -30,7 +30,59 @@ seen_seq: Seq | null,
  */
 client_id: string | null, };
 
-export type ActKind = "say" | "remark" | "propose" | "approve" | "reject" | "send_back" | "ready" | "note" | "create_thread" | "stop" | "finish" | "unknown";
+export type ActKind = "say" | "remark" | "propose" | "approve" | "reject" | "send_back" | "ready" | "note" | "create_thread" | "answer" | "override" | "stop" | "finish" | "unknown";
+
+export type Aerc = { options: AercOptions, assessment: Assessment, 
+/**
+ * The last is the current one.
+ */
+rounds: Array<Round>, 
+/**
+ * Where each number came from, in order.
+ */
+audit_trail: Array<Source>, };
+
+export type AercOptions = { 
+/**
+ * Opens every step's prompt.
+ */
+creed: string, 
+/**
+ * The tier may allow fewer. Defaults to 4.
+ */
+max_rounds: number | null, 
+/**
+ * Each domain with its keywords, in order of precedence.
+ */
+domain_keywords: Array<[string, Array<string>]>, 
+/**
+ * The agent that a lite run has for a domain.
+ */
+domain_agent_map: { [key in string]: string }, 
+/**
+ * Each replaces the usual table.
+ */
+action_weights: { [key in string]: number } | null, constraint_keywords: { [key in string]: number } | null, standard_exclude_agents: Array<string>, 
+/**
+ * In a rigorous run. Defaults to its last agent.
+ */
+devils_advocate: string | null, 
+/**
+ * The lowest and highest value of each parameter whose name holds the key.
+ */
+reasonable_ranges: { [key in string]: [number, number] }, 
+/**
+ * By the name of a tool of the coordinator's.
+ */
+tools: { [key in string]: ToolOptions }, 
+/**
+ * Any of `after_plan`, `after_do`, `after_check` and `after_act`: where the last word, or else the starter, is asked.
+ */
+human_gate_phases: Array<string>, 
+/**
+ * Defaults to 300.
+ */
+step_seconds: number | null, };
 
 export type Agent = { id: AccountId, name: string, engine: string | null, description: string | null, context_window_opt_out: boolean, 
 /**
@@ -92,6 +144,26 @@ participant_id: ParticipantId,
  */
 id: string, allow: boolean, };
 
+export type Assessment = { score: number, tier: Tier, 
+/**
+ * Empty is all.
+ */
+agents: Array<string>, max_rounds: number, };
+
+export type Assignment = { member: ParticipantId, step: StepKind, 
+/**
+ * The entry that gave it.
+ */
+seq: Seq, 
+/**
+ * `None` for a checkpoint.
+ */
+due_at: Timestamp | null, 
+/**
+ * Counts from 0. It is given again if its answer cannot be read.
+ */
+attempt: number, };
+
 export type Attachment = { id: FileId, name: string, 
 /**
  * Found from the bytes: `text/plain`, a PNG, JPEG, GIF or WebP image's type, or `application/octet-stream`.
@@ -144,6 +216,38 @@ export type ChangeKind = "edit" | "delete" | "reaction" | "unknown";
 
 export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } | { "type": "ping" } | { "type": "unknown" };
 
+export type Confidence = "HIGH" | "MEDIUM" | "LOW" | "unknown";
+
+export type Conflict = { 
+/**
+ * The server's, which it keeps from round to round.
+ */
+id: string, description: string, owners: Array<string>, 
+/**
+ * 0 to 10.
+ */
+severity: number, };
+
+export type Debate = { max_turns: number, opening: Opening, reviewer: ParticipantId | null, 
+/**
+ * Those that are over, and how many of them failed.
+ */
+turns: number, failed_turns: number, score: number | null, };
+
+export type DebateOptions = { 
+/**
+ * Of all debaters together, failed ones too. Defaults to 10.
+ */
+max_turns?: number, 
+/**
+ * Defaults to 60.
+ */
+turn_seconds?: number, opening?: Opening, 
+/**
+ * Who scores an agreed result.
+ */
+reviewer?: string, };
+
 export type Dissent = { by: ParticipantId, version: number, 
 /**
  * The message with the reason.
@@ -152,7 +256,19 @@ seq: Seq, };
 
 export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "gate_closed" | "not_participant" | "stale_vote" | "over_budget" | "unknown_mention" | "unavailable" | "unknown";
 
+export type Estimate = { parameter: string, 
+/**
+ * The median.
+ */
+recommended: number, min: number, max: number, confidence: Confidence, 
+/**
+ * By agent.
+ */
+individual: { [key in string]: Figure }, };
+
 export type ExportFormat = "markdown" | "jsonl" | "unknown";
+
+export type Figure = { value: number, min: number, max: number, confidence: Confidence, reasoning: string, };
 
 export type FileId = string;
 
@@ -330,7 +446,7 @@ lead: string | null, quorum: Quorum,
  */
 last_word: string | null, 
 /**
- * Without one, the run times out after 30 minutes without a message.
+ * Without one, a debate has 300 s, and another run times out after 30 minutes without a message.
  */
 deadline_seconds: number | null, budget: Budget | null, 
 /**
@@ -340,7 +456,7 @@ max_steps: number | null,
 /**
  * Names for the gates' threads, by phase.
  */
-threads: { [key in string]: string }, 
+threads: { [key in string]: string }, debate: DebateOptions, aerc: AercOptions, 
 /**
  * For a team that nobody is watching: the run ends when its agents have nothing to do, and not before.
  */
@@ -353,6 +469,8 @@ client_id: string | null, };
 export type Notes = { text: string, };
 
 export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "run" | "unknown";
+
+export type Opening = "in_turn" | "sealed" | "anonymous" | "unknown";
 
 export type Outgoing = { content: string, metadata?: Metadata, thread_root_id?: MessageId | null, 
 /**
@@ -388,7 +506,7 @@ export type PasswordChange = { current: Secret, new: Secret, };
 
 export type Period = "total" | "day" | "month" | "unknown";
 
-export type Phase = "CLOSED" | "OPEN" | "P1_EXPLORE" | "P2_SPLIT" | "P3_EXECUTE" | "P4_REVIEW" | "P5_SUBMIT" | "COMPLETED" | "unknown";
+export type Phase = "CLOSED" | "OPEN" | "P1_EXPLORE" | "P2_SPLIT" | "P3_EXECUTE" | "P4_REVIEW" | "P5_SUBMIT" | "COMPLETED" | "ANALYZE" | "EXECUTE" | "REVIEW" | "CONVERGE" | "unknown";
 
 export type Policy = "RESPOND" | "INGEST_ONLY" | "SKIP" | "unknown";
 
@@ -446,7 +564,7 @@ ready: boolean, default_model: string | null,
  */
 runs_program: boolean, };
 
-export type Quorum = "unanimous" | "majority" | "unknown";
+export type Quorum = "unanimous" | "majority" | "first" | "unknown";
 
 export type Reaction = { emoji: string, participant_id: ParticipantId, name: string, };
 
@@ -576,6 +694,20 @@ mentions: number,
  */
 last_mention: Message | null, };
 
+export type Round = { parameters: { [key in string]: number }, 
+/**
+ * The open ones. Until the round is judged, those of the one before.
+ */
+conflicts: Array<Conflict>, 
+/**
+ * Parameters that no tool gave a usable value for.
+ */
+unknowns: Array<string>, estimates: Array<Estimate>, decisions: Array<string>, alarms: Array<string>, 
+/**
+ * Its conflicts could not be established, so it cannot have converged.
+ */
+is_unread: boolean, verdict: Verdict | null, };
+
 export type Rule = "own_message" | "deleted" | "notice" | "held_by_chain_limit" | "missed" | "stale" | "other_thread" | "run" | "task" | "room_query" | "other_representative" | "cycle" | "mentioned" | "chosen" | "wake_trigger" | "orchestrator" | "nominated" | "context" | "context_off" | "opted_out" | "withheld" | "observer" | "not_allowed" | "addressed_to_another" | "not_nominated" | "unaddressed_from_person" | "unaddressed_from_agent" | "retried" | "unknown";
 
 export type Run = { id: RunId, room_id: RoomId, kind: RunKind, task: string, 
@@ -584,7 +716,7 @@ export type Run = { id: RunId, room_id: RoomId, kind: RunKind, task: string,
  */
 task_id: MessageId, task_seq: Seq, started_by: ParticipantId, members: Array<RunMember>, lead: ParticipantId, quorum: Quorum, phase: Phase, 
 /**
- * What votes are on now. Once the run has agreed, its result.
+ * What votes are on now. Once the run has agreed, its result. In AERC, the final answer.
  */
 proposal: Proposal | null, 
 /**
@@ -595,6 +727,10 @@ dissent: Array<Dissent>, threads: Array<RunThread>,
  * The id of the thread whose gate is closed.
  */
 gate_thread: string | null, 
+/**
+ * The steps that are open.
+ */
+assignments: Array<Assignment>, debate: Debate | null, aerc: Aerc | null, 
 /**
  * How many its members have written.
  */
@@ -612,11 +748,11 @@ ends_at: Timestamp, outcome: RunOutcome | null,
  */
 detail: string | null, };
 
-export type RunEvent = "started" | "thread" | "proposed" | "phase" | "reminder" | "hint" | "withdrawn" | "left" | "ended" | "unknown";
+export type RunEvent = "started" | "thread" | "proposed" | "phase" | "reminder" | "hint" | "withdrawn" | "assigned" | "missed" | "revealed" | "round" | "left" | "ended" | "unknown";
 
 export type RunId = string;
 
-export type RunKind = "gate" | "phases" | "session" | "unknown";
+export type RunKind = "gate" | "phases" | "session" | "debate" | "aerc" | "unknown";
 
 export type RunMark = { id: RunId, 
 /**
@@ -639,6 +775,14 @@ wakes: Array<ParticipantId>,
  * What a member's message was counted as, if as more than a message.
  */
 counted_as?: ActKind, version?: number, event?: RunEvent, 
+/**
+ * The step that it assigns or answers, and that step's turn or round.
+ */
+step?: StepKind, round?: number, 
+/**
+ * It stands for an answer that a later entry reveals.
+ */
+is_sealed?: boolean, 
 /**
  * On a change of phase.
  */
@@ -694,6 +838,16 @@ public_url: string, };
 
 export type SignIn = { token: Secret, user_id: AccountId, user: Account, };
 
+export type Source = { parameter: string, value: number, source_type: SourceKind, source_name: string, round_num: number, 
+/**
+ * The entry that shows it.
+ */
+seq: Seq, };
+
+export type SourceKind = "tool" | "consensus_estimated" | "human" | "unknown";
+
+export type StepKind = "speak" | "open" | "score" | "analyze" | "execute" | "review" | "challenge" | "estimate" | "revise" | "extract" | "conclude" | "checkpoint" | "unknown";
+
 export type Strategy = "mentioned_only" | "first_responder" | "listen_only" | "round_robin" | "orchestrator" | "unknown";
 
 export type StreamedText = { room_id: RoomId, participant_id: ParticipantId, 
@@ -712,7 +866,19 @@ activity: string | null, };
 
 export type ThreadSummary = { replies: number, last_seq: Seq, };
 
+export type Tier = "lite" | "standard" | "rigorous" | "unknown";
+
 export type Timestamp = string;
+
+export type ToolOptions = { 
+/**
+ * The keys that are estimated if it fails.
+ */
+expected_outputs: Array<string>, 
+/**
+ * Its arguments when an analysis asks for it and the model makes no call.
+ */
+default_params: Record<string, unknown>, aliases: Array<string>, };
 
 export type Trial = { model: string, reply: string, };
 
@@ -805,6 +971,8 @@ export type UserPatch = {
  * False signs the person out everywhere and keeps them out.
  */
 active: boolean | null, is_admin: boolean | null, };
+
+export type Verdict = "converging" | "slow" | "converged" | "oscillating" | "stalled" | "single_round" | "unknown";
 
 export type Welcome = { participant_id: ParticipantId, agent_id: AccountId | null, 
 /**

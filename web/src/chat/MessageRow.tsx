@@ -7,7 +7,7 @@ import { useState } from "preact/hooks";
 import { messages, turns } from "../api/routes";
 import type { Message, Participant } from "../api/types";
 import { formatMoment, formatTime, t } from "../i18n";
-import { RunNotice } from "../runs/RunNotice";
+import { RunNotice, runLabel } from "../runs/RunNotice";
 import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
@@ -68,17 +68,16 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
             {time}
           </header>
         )}
-        {metadata?.run && (
-          <span class="badge run-thread">
-            {metadata.run.thread ??
-              (metadata.run.counted_as === "note" ? t.note : metadata.run.number === undefined ? t.task : t.run)}
-          </span>
-        )}
+        {metadata?.run && <span class="badge run-thread">{runLabel(metadata.run)}</span>}
         {isDeleted && <p class="muted deleted">{t.deleted}</p>}
         {isEditing && !isDeleted ? (
           <Editor message={message} onDone={() => setEditing(false)} />
         ) : (
-          <Markdown live={live} text={message.content} mentions={metadata?.mentions} />
+          <Markdown
+            live={live}
+            text={metadata?.run?.is_sealed && !isDeleted ? t.sealedAnswer : message.content}
+            mentions={metadata?.mentions}
+          />
         )}
         {metadata?.edited_at && <small>{t.edited}</small>}
         {metadata?.attachments && <Attachments roomId={live.id} files={metadata.attachments} />}

@@ -21,7 +21,8 @@ const fold = (text: string): string => text.normalize("NFD").toLowerCase();
 
 /** `before` is the text up to the caret. A name may hold spaces, so the sign may be several words back. */
 export function suggest(before: string, members: Participant[], rooms: Room[]): Offer | null {
-  const match = /(?<![A-Za-z0-9_`\\&/])([@#])([^@#\n]{0,64})$/.exec(before.slice(-80));
+  // A doubled `#` names no room: it ends a marker such as `##AGREED##`, which Enter has to send.
+  const match = /(?<![A-Za-z0-9_`\\&/])(@|(?<!#)#)([^@#\n]{0,64})$/.exec(before.slice(-80));
   if (!match) return null;
   const [whole, sign, typed = ""] = match;
   const agentsFirst = members.toSorted((a, b) => Number(b.kind === "agent") - Number(a.kind === "agent"));

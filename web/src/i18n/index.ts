@@ -26,6 +26,15 @@ export function formatCount(count: number): string {
   return count.toLocaleString(language.value);
 }
 
+/** Six significant digits, with an exponent where they would be lost among zeros. */
+export function formatFigure(value: number): string {
+  const isExtreme = value !== 0 && (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e9);
+  return value.toLocaleString(language.value, {
+    maximumSignificantDigits: 6,
+    notation: isExtreme ? "scientific" : "standard",
+  });
+}
+
 /** To the cent, or for less than a dollar to a hundredth of one. */
 export function formatDollars(amount: number): string {
   return `$${amount.toLocaleString(language.value, { minimumFractionDigits: 2, maximumFractionDigits: amount < 1 ? 4 : 2 })}`;

@@ -5,24 +5,26 @@ import { useEffect, useState } from "preact/hooks";
 import { runs } from "../api/routes";
 import type { ActKind, Run } from "../api/types";
 import { t } from "../i18n";
-import { closeDialog, openDialog } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { useSession } from "../state/session";
-import { confirmFirst, Dialog } from "../ui/Dialog";
-import { Field, Form } from "../ui/Form";
+import { confirmFirst } from "../ui/Dialog";
 import { useAction } from "../ui/hooks";
 import { Failure } from "../ui/States";
+import { CheckpointActs } from "./Checkpoint";
+import { WriteAct } from "./WriteAct";
 
-/** A press that comes sooner after a new version was meant for the one before. */
+/** A press that comes sooner after a new version or checkpoint was meant for the one before. */
 const READING_MS = 1000;
 
 export function RunActions({ live, run }: { live: LiveRoom; run: Run }): VNode {
   const [session, action, version] = [useSession(), useAction(), run.proposal?.version];
-  const [read, setRead] = useState(version);
+  const checkpoint = run.assignments.find(({ member, step }) => member === live.myId.value && step === "checkpoint");
+  const shown = checkpoint?.seq ?? version;
+  const [read, setRead] = useState(shown);
   useEffect(() => {
-    const timer = setTimeout(() => setRead(version), READING_MS);
+    const timer = setTimeout(() => setRead(shown), READING_MS);
     return () => clearTimeout(timer);
-  }, [version]);
+  }, [shown]);
 
   const me = run.members.find((member) => member.id === live.myId.value && !member.has_left);
   const [decides, isExploring] = [!!run.gate_thread && (me?.is_voter || me?.has_last_word), run.phase === "P1_EXPLORE"];
@@ -32,35 +34,26 @@ export function RunActions({ live, run }: { live: LiveRoom; run: Run }): VNode {
     !isExploring &&
     (decides || run.started_by === live.myId.value) &&
     (run.proposal?.by ?? !run.proposal);
-  const write = (kind: ActKind, title: string, label: string): VNode => {
-    const form = (
-      <Dialog title={title}>
-        <Form
-          label={t.send}
-          submit={(field) => runs.act(run, { kind, version, text: field("text") }).then(closeDialog)}
-        >
-          <Field label={label}>{(props) => <textarea {...props} name="text" rows={4} required />}</Field>
-        </Form>
-      </Dialog>
-    );
-    return (
-      <button type="button" class="button" onClick={() => openDialog(form)}>
-        {title}
-      </button>
-    );
-  };
+  const write = (kind: ActKind, title: string, label: string): VNode => (
+    <WriteAct run={run} act={{ kind, version }} title={title} label={label} />
+  );
   const assent = (kind: ActKind, title: string): VNode => (
     <button
       type="button"
       class="button primary"
-      disabled={read !== version}
-      onClick={() => action.run(() => runs.act(run, { kind, version }))}
+      disabled={read !== shown}
+      onClick={() => action.run(() => runs.act(run, { kind, version, seen_seq: checkpoint?.seq }))}
     >
       {title}
     </button>
   );
   return (
-    <>
+    <footer>
+      {checkpoint && (
+        <p class="asked" role="alert">
+          {t.yourCheckpoint(t.phase[run.phase])}
+        </p>
+      )}
       <Failure error={action.error} />
       <div class="actions">
         {!session.isGuest && (
@@ -78,7 +71,9 @@ export function RunActions({ live, run }: { live: LiveRoom; run: Run }): VNode {
         {mayVote && me?.approves !== false && write("reject", t.reject, t.reason)}
         {mayVote && !me?.approves && assent("approve", t.approve)}
         {isExploring && me?.is_voter && !me.approves && assent("ready", t.ready)}
+        {checkpoint && <CheckpointActs run={run} seq={checkpoint.seq} />}
+        {checkpoint && assent("approve", t.approve)}
       </div>
-    </>
+    </footer>
   );
 }

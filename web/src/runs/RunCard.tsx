@@ -4,7 +4,7 @@ import { Check, ChevronDown, ChevronUp, Clock, type IconNode, Minus, X } from "l
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { runs } from "../api/routes";
-import type { Run, RunMember, RunSpend } from "../api/types";
+import type { Phase, Proposal, Run, RunKind, RunMember, RunSpend } from "../api/types";
 import { Markdown } from "../chat/Markdown";
 import { formatCount, formatDollars, t } from "../i18n";
 import { closeDialog } from "../state/overlay";
@@ -12,9 +12,14 @@ import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
 import { useLoad } from "../ui/hooks";
 import { Icon, IconButton } from "../ui/Icon";
+import { AercFindings, AercStatus } from "./AercStatus";
+import { DebateStatus } from "./DebateStatus";
 import { RunActions } from "./RunActions";
 
-const PHASES = ["P1_EXPLORE", "P2_SPLIT", "P3_EXECUTE", "P4_REVIEW", "P5_SUBMIT"] as const;
+const PHASES: Partial<Record<RunKind, Phase[]>> = {
+  phases: ["P1_EXPLORE", "P2_SPLIT", "P3_EXECUTE", "P4_REVIEW", "P5_SUBMIT"],
+  aerc: ["ANALYZE", "EXECUTE", "REVIEW", "CONVERGE"],
+};
 
 /** The room's run, above the composer. */
 export function RunPanel({ live }: { live: LiveRoom }): VNode | null {
@@ -56,7 +61,11 @@ export function RunTitle({ run }: { run: Run }): VNode {
   return (
     <>
       <span class="badge" data-outcome={run.outcome} role="status">
-        {run.outcome ? t.runOutcome[run.outcome] : run.kind === "session" ? t.runKind.session : t.phase[run.phase]}
+        {run.outcome
+          ? t.runOutcome[run.outcome]
+          : run.kind === "session" || run.kind === "debate"
+            ? t.runKind[run.kind]
+            : t.phase[run.phase]}
       </span>
       <h2 class="name">{run.task}</h2>
     </>
@@ -74,23 +83,21 @@ export function RunCard({ live, run, spent }: { live: LiveRoom; run: Run; spent?
   ];
   return (
     <>
-      {run.kind === "phases" && (
+      {PHASES[run.kind] && (
         <ol class="phases">
-          {PHASES.map((phase) => (
+          {PHASES[run.kind]?.map((phase) => (
             <li key={phase} aria-current={phase === run.phase ? "step" : undefined}>
               {t.phase[phase]}
             </li>
           ))}
         </ol>
       )}
+      {run.debate && <DebateStatus run={run} debate={run.debate} myId={live.myId.value} />}
+      {run.aerc && <AercStatus aerc={run.aerc} />}
       {proposal && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard has to be able to scroll it
-        <section class="proposal" aria-label={t.proposal} tabIndex={0}>
-          <small>
-            {[run.outcome === "agreed" && t.result, t.version(proposal.version), proposal.by && name(proposal.by)]
-              .filter(Boolean)
-              .join(" · ")}
-          </small>
+        <section class="proposal" aria-label={run.aerc ? t.finalAnswer : t.proposal} tabIndex={0}>
+          <small>{[...caption(run, proposal), proposal.by && name(proposal.by)].filter(Boolean).join(" · ")}</small>
           {proposal.text ? (
             <Markdown live={live} text={proposal.text} />
           ) : (
@@ -98,9 +105,10 @@ export function RunCard({ live, run, spent }: { live: LiveRoom; run: Run; spent?
           )}
         </section>
       )}
+      {run.aerc && <AercFindings aerc={run.aerc} />}
       <ul class="votes">
         {run.members.map((member) => (
-          <Voter key={member.id} member={member} isExploring={run.phase === "P1_EXPLORE"} />
+          <Voter key={member.id} run={run} member={member} />
         ))}
       </ul>
       {run.dissent.length > 0 && (
@@ -115,24 +123,38 @@ export function RunCard({ live, run, spent }: { live: LiveRoom; run: Run; spent?
       )}
       <small>
         {run.outcome ? run.outcome !== "agreed" && `${run.detail} · ` : <TimeLeft until={run.ends_at} />}
-        {[run.kind !== "session" && t.quorum[run.quorum], ...(cost ?? [])].filter(Boolean).join(" · ")}
+        {[run.kind !== "session" && !run.aerc && (run.debate ? t.debateQuorum : t.quorum)[run.quorum], ...(cost ?? [])]
+          .filter(Boolean)
+          .join(" · ")}
       </small>
     </>
   );
 }
 
-function Voter({ member, isExploring }: { member: RunMember; isExploring: boolean }): VNode {
+/** A debate or an analysis can end with a text that nobody agreed to, which has to say so. */
+function caption(run: Run, { version }: Proposal): (string | false)[] {
+  const [isAgreed, hasFailed] = [run.outcome === "agreed", !!run.outcome && run.outcome !== "agreed"];
+  if (run.aerc) return [t.finalAnswer, hasFailed && t.notAgreed];
+  return [isAgreed ? t.result : !!run.debate && t.standingProposal, hasFailed && t.notAgreed, t.version(version)];
+}
+
+function Voter({ run, member }: { run: Run; member: RunMember }): VNode {
   const states: [boolean, keyof typeof t.vote, IconNode][] = [
     [member.has_left, "left", Minus],
-    [member.approves === true, isExploring ? "ready" : "approved", Check],
+    [member.approves === true, run.phase === "P1_EXPLORE" ? "ready" : run.debate ? "agreed" : "approved", Check],
     [member.approves === false, "rejected", X],
     [member.is_awaited, "awaited", Clock],
   ];
   const [, state, icon] = states.find(([applies]) => applies) ?? [];
+  const roles = [
+    member.has_last_word && t.hasLastWord,
+    run.aerc && member.id === run.lead && t.coordinates,
+    member.id === run.debate?.reviewer && t.reviews,
+  ];
   return (
     <li data-vote={state}>
       {icon && <Icon of={icon} />}
-      <b>{member.name}</b> {[state && t.vote[state], member.has_last_word && t.hasLastWord].filter(Boolean).join(" · ")}
+      <b>{member.name}</b> {[state && t.vote[state], ...roles].filter(Boolean).join(" · ")}
     </li>
   );
 }

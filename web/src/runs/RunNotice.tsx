@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import { runs } from "../api/routes";
 import type { Message, RunMark } from "../api/types";
+import { Markdown } from "../chat/Markdown";
 import { TurnNotes } from "../chat/TurnNotes";
 import { t } from "../i18n";
 import { openDialog } from "../state/overlay";
@@ -12,13 +13,25 @@ import { useLoad } from "../ui/hooks";
 import { When } from "../ui/States";
 import { RunCard, RunTitle } from "./RunCard";
 
-function wording(live: LiveRoom, { event, to, version, outcome, delivered_to }: RunMark): string | undefined {
-  if (to) return t.phaseBegins(t.phase[to]);
+function wording(live: LiveRoom, mark: RunMark): string | undefined {
+  const { event, to, thread, round, step, version, outcome, delivered_to } = mark;
+  const names = delivered_to.map((id) => live.member(id)?.display_name).join(", ");
+  // Only a debate opens without a gate's thread.
+  if (to === "OPEN" && !thread) return t.debateAgreed;
+  if (to) return t.phaseBegins(round ? `${t.phase[to]} · ${t.round(round)}` : t.phase[to]);
+  if (event === "assigned" && step) return t.assigned(names, t.step[step]);
+  if (event === "revealed") return t.anonymousAnswer;
   if (outcome) return t.runEnded(t.runOutcome[outcome]);
   if (event === "started") return t.runStarted;
   if (event === "proposed" && version) return t.upForVote(version);
-  if (event === "reminder") return t.reminded(delivered_to.map((id) => live.member(id)?.display_name).join(", "));
+  if (event === "reminder") return t.reminded(names);
   return undefined;
+}
+
+/** What a member's message is to its run. */
+export function runLabel({ thread, step, counted_as, number }: RunMark): string {
+  if (step) return t.step[step];
+  return thread ?? (counted_as === "note" ? t.note : number === undefined ? t.task : t.run);
 }
 
 export function RunNotice({ live, message, mark }: { live: LiveRoom; message: Message; mark: RunMark }): VNode {
@@ -30,6 +43,7 @@ export function RunNotice({ live, message, mark }: { live: LiveRoom; message: Me
           {t.view}
         </button>
       )}
+      {mark.event === "revealed" && <Markdown live={live} text={message.content} />}
       <TurnNotes live={live} message={message} />
     </div>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { runs } from "../api/routes";
-import type { Quorum } from "../api/types";
+import type { Participant, Quorum } from "../api/types";
 import { t } from "../i18n";
 import { closeDialog } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
@@ -9,30 +9,38 @@ import { useSession } from "../state/session";
 import { Dialog } from "../ui/Dialog";
 import { Choice, Field, type Fields, Form } from "../ui/Form";
 import { readAmount } from "../usage/BudgetFields";
+import { AercFields, readAerc } from "./StartAerc";
+import { DebateFields, readDebate } from "./StartDebate";
+import { MemberField, QuorumField } from "./StartFields";
 
-const KINDS = ["gate", "phases"] as const;
+const KINDS = ["gate", "phases", "debate", "aerc"] as const;
 
 export function StartRun({ live }: { live: LiveRoom }): VNode {
   const [{ me }, [kind, setKind]] = [useSession(), useState<(typeof KINDS)[number]>("gate")];
   const [clientId] = useState(() => `run-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`);
+  const [ticked, setTicked] = useState<Record<string, boolean>>({});
   const candidates = live.members.value.filter(
-    (member) => member.role !== "observer" && (member.callers?.includes(me.id) ?? true),
+    (member) =>
+      member.role !== "observer" &&
+      (member.callers?.includes(me.id) ?? true) &&
+      (kind !== "aerc" || member.kind === "agent"),
   );
+  const isChosen = (member: Participant): boolean => ticked[member.id] ?? member.kind === "agent";
   const submit = async (field: Fields): Promise<void> => {
-    const [voters, minutes] = [
-      candidates.map(({ id }) => id).filter((id) => field(id) !== ""),
-      readAmount(field("minutes")),
-    ];
+    const [voters, minutes] = [candidates.filter(isChosen).map(({ id }) => id), readAmount(field("minutes"))];
     // To the server, no voters means every agent.
     if (voters.length === 0) throw new Error(t.chooseVoters);
     await runs.start(live.id, {
       kind,
       task: field("task"),
       voters,
-      quorum: field("quorum") as Quorum,
+      quorum: (field("quorum") || "unanimous") as Quorum,
+      lead: field("lead") || null,
       last_word: field("lastWord") || null,
       deadline_seconds: minutes && minutes * 60,
       budget: { tokens: readAmount(field("tokens")), cost: readAmount(field("cost")), period: "total" },
+      debate: kind === "debate" ? readDebate(field) : undefined,
+      aerc: kind === "aerc" ? readAerc(field) : undefined,
       client_id: clientId,
     });
     closeDialog();
@@ -50,38 +58,33 @@ export function StartRun({ live }: { live: LiveRoom }): VNode {
           {(props) => <textarea {...props} name="task" rows={3} required />}
         </Field>
         <fieldset class="checks">
-          <legend>{t.voters}</legend>
+          <legend>{kind === "debate" ? t.debaters : kind === "aerc" ? t.analysts : t.voters}</legend>
           {candidates.map((member) => (
             <label key={member.id}>
-              <input type="checkbox" name={member.id} defaultChecked={member.kind === "agent"} />
+              <input
+                type="checkbox"
+                checked={isChosen(member)}
+                onChange={({ currentTarget }) => setTicked({ ...ticked, [member.id]: currentTarget.checked })}
+              />
               {member.display_name}
             </label>
           ))}
         </fieldset>
-        <div class="row">
-          <Field label={t.needs}>
-            {(props) => (
-              <select {...props} name="quorum">
-                <option value="unanimous">{t.quorum.unanimous}</option>
-                <option value="majority">{t.quorum.majority}</option>
-              </select>
-            )}
-          </Field>
-          <Field label={t.lastWord}>
-            {(props) => (
-              <select {...props} name="lastWord">
-                <option value="">{t.nobody}</option>
-                {candidates
-                  .filter((member) => member.kind === "user")
-                  .map((person) => (
-                    <option key={person.id} value={person.id}>
-                      {person.display_name}
-                    </option>
-                  ))}
-              </select>
-            )}
-          </Field>
-        </div>
+        {kind === "debate" && (
+          <DebateFields bystanders={candidates.filter((member) => member.kind === "agent" && !isChosen(member))} />
+        )}
+        {kind === "aerc" && <AercFields analysts={candidates.filter(isChosen)} />}
+        {(kind === "gate" || kind === "phases") && (
+          <div class="row">
+            <QuorumField options={["unanimous", "majority"]} wording={t.quorum} />
+            <MemberField
+              name="lastWord"
+              label={t.lastWord}
+              members={candidates.filter((member) => member.kind === "user")}
+              isOptional
+            />
+          </div>
+        )}
         <fieldset class="budget">
           <legend>{t.optional(t.limits)}</legend>
           <Field label={t.minutes}>{(props) => <input {...props} name="minutes" type="number" min={1} />}</Field>
@@ -89,7 +92,7 @@ export function StartRun({ live }: { live: LiveRoom }): VNode {
           <Field label={t.dollars}>
             {(props) => <input {...props} name="cost" type="number" min={0} step="any" />}
           </Field>
-          <small>{t.limitsHint}</small>
+          <small>{kind === "debate" ? t.debateLimitsHint : t.limitsHint}</small>
         </fieldset>
       </Form>
     </Dialog>

@@ -28,6 +28,21 @@ export class Model {
     if (status.includes("Rejected:")) call.end("PROPOSE: Ship on Tuesday.");
     else call.end(/Version \d/.test(status) ? "APPROVE: fine by me" : "PROPOSE: Ship on Friday.");
   };
+  /** In a debate: Friday is proposed and agreed to. In an analysis: two conflicts, then one that lasts. */
+  playSteps = (call: Call): void => {
+    const conflicts = [
+      { description: "The <b>margin</b> is thin", owners: ["Critic"], severity: 6 },
+      { description: "Nobody owns the rollback", owners: ["Coder"], severity: 4 },
+    ];
+    const answers = {
+      "Score the agreed": "SCORE: 4 It is safe.",
+      "If you accept the standing": "Fine by me.\n##AGREED##",
+      "Write your proposal": "Ship on Friday.",
+      "Answer with a JSON list": JSON.stringify(conflicts.slice(0, call.body.includes("is thin") ? 1 : 2)),
+      "Write the final answer": "Use the smaller pump.",
+    };
+    call.end(Object.entries(answers).find(([asked]) => call.question.includes(asked))?.[1] ?? "It looks sound.");
+  };
   private server = createServer((request, response) => void this.serve(request, response));
 
   async start() {

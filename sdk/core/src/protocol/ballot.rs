@@ -1,7 +1,9 @@
 //! Proposals and votes, and the phases that they lead through.
 
 use super::{Machine, Referee, brief, start::invalid};
-use pergola_wire::runs::{ActKind, Dissent, Phase, Proposal, Quorum, RunEvent, RunMark, RunMember, RunOutcome};
+use pergola_wire::runs::{
+    ActKind, Dissent, Phase, Proposal, Quorum, RunEvent, RunKind, RunMark, RunMember, RunOutcome,
+};
 use pergola_wire::{ErrorCode, Participant, ParticipantId, Problem, Seq, build, limits};
 
 const QUOTED_BYTES: usize = 4 * 1024;
@@ -20,6 +22,10 @@ impl Machine {
             (ActKind::Ready, Phase::Explore) => return Ok(()),
             (ActKind::Ready, _) => "Exploring is over",
             (ActKind::Propose, _) if claim.text.is_empty() => "A proposal needs a text",
+            (ActKind::Propose, _) if claim.seen_seq.is_some_and(|seen| seen < self.phase_seq) => {
+                let detail = format!("That proposal was written for an earlier phase. {}", brief::phase(&self.run));
+                return Err(Problem::new(ErrorCode::StaleVote, detail));
+            }
             (ActKind::Propose, _) => return Ok(()),
             (ActKind::SendBack, phase) if phase != Phase::Review => "Only a review can send work back",
             _ => return self.check_vote(by, claim),
@@ -48,7 +54,7 @@ impl Machine {
     }
 
     /// Whether the gate would open if those members approved. A majority is one of the voters that it began with.
-    fn is_carried_by(&self, approves: impl Fn(&RunMember) -> bool) -> bool {
+    pub(super) fn is_carried_by(&self, approves: impl Fn(&RunMember) -> bool) -> bool {
         let approves = |member: &RunMember| !member.has_left && approves(member);
         let voters = self.run.members.iter().filter(|member| member.is_voter);
         let (ayes, all) = (voters.clone().filter(|voter| approves(voter)).count(), voters.count());
@@ -58,13 +64,27 @@ impl Machine {
     }
 
     pub(super) fn can_still_agree(&self) -> bool {
-        self.is_carried_by(|_| true) && self.run.members.iter().all(|member| !(member.has_last_word && member.has_left))
+        let voters = self.present().filter(|member| member.is_voter).count();
+        let has_enough = match (self.run.kind, self.run.quorum) {
+            (RunKind::Aerc, _) => voters > 0,
+            (_, Quorum::First) => voters > 1,
+            _ => self.is_carried_by(|_| true),
+        };
+        has_enough && self.run.members.iter().all(|member| !(member.has_last_word && member.has_left))
+    }
+
+    /// Whether the standing proposal can pass with no rejection withdrawn.
+    fn is_alive(&self) -> bool {
+        self.is_carried_by(|member| member.approves != Some(false))
     }
 
     /// Whom the run needs something of.
     pub(super) fn awaited(&self) -> Vec<ParticipantId> {
-        let is_alive = self.is_carried_by(|member| member.approves != Some(false));
+        let is_alive = self.is_alive();
         match (&self.run.proposal, self.run.phase) {
+            _ if self.run.assigns_steps() => {
+                self.run.assignments.iter().map(|assignment| assignment.member.clone()).collect()
+            }
             _ if !self.run.is_closed() => Vec::new(),
             (None, phase) if phase != Phase::Explore => vec![self.run.lead.clone()],
             // Work that was found wanting is everyone's to finish, and then to approve.
@@ -90,6 +110,11 @@ impl Machine {
     }
 
     pub(super) fn agreement(&self) -> String {
+        if let Some(aerc) = &self.run.aerc {
+            let left = aerc.rounds.last().map_or(0, |last| last.conflicts.len());
+            let state = if left == 0 { "open" } else { "eased" };
+            return format!("it converged in round {}, with {} {state}", aerc.rounds.len(), brief::conflicts(left));
+        }
         let standing = self.run.proposal.clone().unwrap_or_default();
         let ayes =
             self.run.members.iter().filter(|member| member.approves == Some(true)).map(|member| member.id.clone());
@@ -104,7 +129,7 @@ impl Referee<'_> {
         // A proposal that is sent again, as after a crash, keeps its votes.
         let is_new_version =
             claim.kind == ActKind::Propose && (standing.by.as_ref(), &standing.text) != (Some(&by.id), &claim.text);
-        let dissents = self.machine.run.dissent.len();
+        let (dissents, was_alive) = (self.machine.run.dissent.len(), self.machine.is_alive());
         match claim.kind {
             _ if is_new_version => {
                 let start = text.rfind(&claim.text).unwrap_or_default();
@@ -117,9 +142,12 @@ impl Referee<'_> {
         }
         let is_new_dissent = claim.kind == ActKind::Reject && self.machine.run.dissent.len() > dissents;
         let (others, own): (Vec<_>, Vec<_>) = self.machine.awaited().into_iter().partition(|id| *id != by.id);
+        // The rejection that was withdrawn had cleared the others' approvals.
+        let is_revived = !was_alive && self.machine.is_alive();
+        others.iter().filter(|_| is_revived).for_each(|id| self.book(id).is_reminded = false);
         (mark.counted_as, mark.version) =
             (Some(claim.kind), self.machine.run.proposal.as_ref().map(|standing| standing.version));
-        mark.wakes = if is_new_version || is_new_dissent { others } else { Vec::new() };
+        mark.wakes = if is_new_version || is_new_dissent || is_revived { others } else { Vec::new() };
         self.write(text, mark);
 
         if self.machine.is_carried_by(|member| member.approves == Some(true)) {
@@ -147,7 +175,7 @@ impl Referee<'_> {
         machine.books.values_mut().for_each(|book| (book.is_reminded, book.hints) = (false, 0));
     }
 
-    fn set_vote(&mut self, by: &ParticipantId, approves: bool) {
+    pub(super) fn set_vote(&mut self, by: &ParticipantId, approves: bool) {
         self.machine
             .run
             .members
@@ -182,6 +210,7 @@ impl Referee<'_> {
         let passed =
             self.machine.run.proposal.as_ref().and(opened.as_ref()).map(|_| format!("{}. ", self.machine.agreement()));
         let (from, seq) = (std::mem::replace(&mut self.machine.run.phase, to), self.next_seq());
+        self.machine.phase_seq = seq;
         let is_decided = !self.machine.run.is_closed();
         if !is_decided {
             self.put_forward(matches!(to, Phase::Execute | Phase::Review).then(|| build!(Proposal { seq })));

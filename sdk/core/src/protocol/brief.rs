@@ -1,8 +1,8 @@
 //! Where a run stands, in words, for people and for models.
 
-use super::marker::written;
+use super::marker::{AGREED, written};
 use pergola_wire::ParticipantId;
-use pergola_wire::runs::{ActKind, Phase, Quorum, Run, RunKind, RunMember, RunOutcome};
+use pergola_wire::runs::{ActKind, Assessment, Phase, Quorum, Run, RunKind, RunMember, RunOutcome, StepKind};
 
 pub fn outcome(outcome: RunOutcome) -> &'static str {
     match outcome {
@@ -19,11 +19,30 @@ fn names(run: &Run, is_meant: impl Fn(&RunMember) -> bool) -> String {
     meant.map(|member| member.name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
+pub(super) fn conflicts(count: usize) -> String {
+    match count {
+        0 => "no conflict".to_owned(),
+        1 => "1 conflict".to_owned(),
+        _ => format!("{count} conflicts"),
+    }
+}
+
 pub(super) fn opening(run: &Run) -> String {
     if run.kind == RunKind::Session {
         return format!("A session has started, with {}.", names(run, |_| true));
     }
-    let quorum = if run.quorum == Quorum::Majority { "most of" } else { "all of" };
+    if let Some(aerc) = &run.aerc {
+        let Assessment { score, tier, max_rounds, .. } = &aerc.assessment;
+        return format!(
+            "An analysis has started, with {}. Its complexity is {score:.1}, so it is {tier}: at most {max_rounds} rounds.",
+            names(run, |member| member.is_voter)
+        );
+    }
+    let quorum = match run.quorum {
+        Quorum::Majority => "most of",
+        Quorum::First => "two of",
+        _ => "all of",
+    };
     let last_word = Some(names(run, |member| member.has_last_word)).filter(|name| !name.is_empty());
     let last_word = last_word.map(|name| format!(", and {name} has the last word")).unwrap_or_default();
     format!("A run has started: it needs {quorum} {}{last_word}. {}", names(run, |member| member.is_voter), phase(run))
@@ -32,6 +51,17 @@ pub(super) fn opening(run: &Run) -> String {
 /// What the current phase is for.
 pub fn phase(run: &Run) -> String {
     let lead = run.name_of(&run.lead);
+    if let Some(debate) = &run.debate {
+        return format!("The debate has had {} of {} turns.", debate.turns, debate.max_turns);
+    }
+    if let Some(aerc) = &run.aerc {
+        return format!(
+            "Round {} of {}: {}.",
+            aerc.rounds.len(),
+            aerc.assessment.max_rounds,
+            run.phase.as_str().to_lowercase()
+        );
+    }
     match run.phase {
         Phase::Closed => format!("The gate is closed: {lead} proposes a plan, and the voters decide on it."),
         Phase::Explore => "Phase 1, explore: each looks into the task alone, and then says READY.".to_owned(),
@@ -43,6 +73,37 @@ pub fn phase(run: &Run) -> String {
         _ if run.kind == RunKind::Session => "Work on the task together.".to_owned(),
         _ => "The gate is open: work may be shared.".to_owned(),
     }
+}
+
+/// What a step asks for.
+pub fn instruction(run: &Run, step: StepKind) -> String {
+    let unknowns = run.aerc.iter().filter_map(|aerc| aerc.rounds.last()).flat_map(|round| &round.unknowns);
+    let shape =
+        r#"{"value": NUMBER, "min": NUMBER, "max": NUMBER, "confidence": "HIGH, MEDIUM or LOW", "reasoning": "…"}"#;
+    let shapes = unknowns.map(|name| format!("\"{name}\": {shape}")).collect::<Vec<_>>().join(", ");
+    match step {
+        StepKind::Speak if run.proposal.is_some() => format!(
+            "It is your turn; be brief. If you accept the standing proposal as it is, end with {AGREED} on a line of its own. \
+             Otherwise write a better one in full, which takes its place."
+        ),
+        StepKind::Speak | StepKind::Open => "Write your proposal, briefly and in full.".to_owned(),
+        StepKind::Score => "Score the agreed proposal from 1 to 5. Start with SCORE: and the number, and then say why.".to_owned(),
+        StepKind::Analyze => "Analyse the task from your own role, alone. To have a tool run, write [NEED_TOOL: its name].".to_owned(),
+        StepKind::Execute => "Call the tools that the analyses need.".to_owned(),
+        StepKind::Review => "Review the others' analyses and the tools' results. Say what is wrong, and with whom you disagree.".to_owned(),
+        StepKind::Challenge => "You are the devil's advocate. Name the likeliest cause of failure, the weakest assumption, the thinnest margin, and what was agreed without proof.".to_owned(),
+        StepKind::Estimate => format!("No tool gave these values, so estimate them alone. Answer with JSON only: {{{shapes}}}"),
+        StepKind::Revise => format!("Having seen the others' estimates, keep or revise yours. Answer with JSON only: {{{shapes}}}"),
+        StepKind::Extract => r#"Review all of it yourself, and list the disagreements that are still open. Answer with a JSON list only, which is empty if there are none: [{"id": "an open conflict's id, or null for a new one", "description": "…", "owners": ["names"], "severity": 0 to 10}]"#.to_owned(),
+        StepKind::Conclude => "Write the final answer to the task. Use only the parameters above as figures, and say what is still open.".to_owned(),
+        _ => "Approve this phase, send it back, set parameters, or reject it to stop.".to_owned(),
+    }
+}
+
+/// `label: text`, within `limit` bytes. Further lines are indented, so that it cannot pass for anything around it.
+pub(super) fn quoted(label: &str, text: &str, limit: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(limit)];
+    format!("{label}: {}{}", kept.replace('\n', "\n  "), if kept.len() < text.len() { " [cut]" } else { "" })
 }
 
 /// The markers that can be used now.
@@ -63,6 +124,9 @@ pub fn markers(run: &Run) -> String {
 pub fn proposal(run: &Run) -> String {
     let Some(standing) = &run.proposal else { return "There is no proposal yet.".to_owned() };
     match &standing.by {
+        Some(author) if run.aerc.is_some() => {
+            quoted(&format!("Final answer, by {}", run.name_of(author)), &standing.text, usize::MAX)
+        }
         Some(author) => format!(
             "Version {}, by {}:\n  {}",
             standing.version,
@@ -81,6 +145,8 @@ pub fn status(run: &Run) -> String {
         |ending| format!("{}: {}.", outcome(ending), run.detail.as_deref().unwrap_or_default()),
     ));
     lines.extend(run.proposal.as_ref().map(|_| proposal(run)));
+    lines.extend(run.debate.iter().filter_map(|debate| Some(format!("Score: {} of 5.", debate.score?))));
+    lines.extend(run.aerc.iter().flat_map(super::aerc::standing));
     let groups = [
         (
             if run.phase == Phase::Explore { "Ready" } else { "Approved" },
@@ -97,6 +163,9 @@ pub fn status(run: &Run) -> String {
 
 /// The status, and what `me` may do about it.
 pub fn for_member(run: &Run, me: &ParticipantId) -> String {
+    if let Some(assignment) = run.assignment(me) {
+        return format!("{}\n{}", status(run), instruction(run, assignment.step));
+    }
     let threads = run.threads.iter().filter(|thread| thread.members.contains(me)).map(|thread| thread.name.as_str());
     let gate =
         run.threads.iter().find(|thread| Some(&thread.id) == run.gate_thread.as_ref()).filter(|_| run.is_closed());

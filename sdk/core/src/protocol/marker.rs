@@ -14,14 +14,37 @@ const MARKERS: [(&str, ActKind); 6] = [
     ("REWORK", ActKind::SendBack),
     ("READY", ActKind::Ready),
 ];
+pub const AGREED: &str = "##AGREED##";
+const REASONING: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
 const EMPHASIS: [char; 2] = ['*', '_'];
 /// Stands where words were quoted, so that what follows them does not open a line.
 const QUOTED: char = '~';
 
 /// A reason that opens with one of these, and goes on with punctuation if at all, says no.
-const DENIALS: [&str; 9] = ["no", "nope", "never", "false", "not", "not yet", "denied", "rejected", "아니요"];
-/// A reason that holds one of these says no.
-const OBJECTIONS: [&str; 16] = [
+const DENIALS: [&str; 15] = [
+    "no",
+    "nope",
+    "nah",
+    "never",
+    "false",
+    "no way",
+    "no thanks",
+    "not yet",
+    "not really",
+    "not at all",
+    "not this one",
+    "negative",
+    "denied",
+    "rejected",
+    "아니요",
+];
+const REFUSING_SIGNS: [&str; 6] = ["REJECT:", "REWORK:", "❌", "👎", "🚫", "⛔"];
+/// A reason that holds one of these says no, or not yet.
+const OBJECTIONS: [&str; 20] = [
+    "only if",
+    "only after",
+    "only once",
+    "on condition that",
     "i object",
     "i disagree",
     "i reject",
@@ -101,6 +124,25 @@ pub fn read(text: &str) -> Reading {
     Reading::Marker { kind, version, text: text[start + length..].trim().to_owned(), is_final: word == "FINAL" }
 }
 
+/// Whether `##AGREED##` stands alone on a line of the sender's own words.
+pub fn agrees(text: &str) -> bool {
+    // To Markdown an indented line may be code, and to a model it is not.
+    let is_said = |line: &&str| REASONING.iter().all(|(open, _)| !line.starts_with(open));
+    let unindented: Vec<_> = without_reasoning(text).lines().map(str::trim_start).take_while(is_said).collect();
+    own_words(&unindented.join("\n"))
+        .lines()
+        .any(|line| line.trim().trim_matches(EMPHASIS).eq_ignore_ascii_case(AGREED))
+}
+
+/// The mark in `SCORE: 4`, or in an answer that starts with one.
+pub fn score(text: &str) -> Option<u8> {
+    let own = own_words(without_reasoning(text)).to_lowercase();
+    let after =
+        own.split_once("score").map_or(own.as_str(), |(_, after)| after).trim_start_matches([' ', ':', '*', '_', '\n']);
+    let number = after.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
+    number.parse().ok().filter(|score| (1..=5).contains(score) && !after[1..].starts_with("/10"))
+}
+
 struct Opening {
     word: &'static str,
     kind: ActKind,
@@ -136,6 +178,7 @@ fn resembles_marker(own: &str) -> bool {
 }
 
 fn says_no(reason: &str) -> bool {
+    let has_sign = REFUSING_SIGNS.iter().any(|sign| reason.lines().next().is_some_and(|line| line.contains(sign)));
     let reason = reason.to_lowercase().replace('’', "'");
     let words = |text: &str| {
         text.split(|c: char| !c.is_alphanumeric() && c != '\'')
@@ -146,15 +189,26 @@ fn says_no(reason: &str) -> bool {
     let first_clause = reason.trim_start().split([',', '.', ';', '!', '\n', '—', '–', '(']).next().unwrap_or_default();
     let (first_clause, all) =
         (words(first_clause.split(" - ").next().unwrap_or_default()), format!(" {} ", words(&reason)));
-    DENIALS.contains(&first_clause.as_str()) || OBJECTIONS.iter().any(|phrase| all.contains(&format!(" {phrase} ")))
+    // As in "absolutely not" and "the last one was fine, this one is not".
+    let ends_in_not = [format!(" {first_clause} "), all.clone()].iter().any(|words| words.ends_with(" not "));
+    has_sign
+        || ends_in_not
+        || DENIALS.contains(&first_clause.as_str())
+        || OBJECTIONS.iter().any(|phrase| all.contains(&format!(" {phrase} ")))
 }
 
-/// What follows the last reasoning that ends; nothing if the last one does not.
-fn without_reasoning(text: &str) -> &str {
-    let blocks = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
-    blocks.into_iter().fold(text, |text, (open, close)| {
-        let after = text.rsplit_once(close).map_or(text, |(_, after)| after);
-        after.split_once(open).map_or(after, |(before, _)| before)
+/// What follows the reasoning that a text opens with; nothing if that does not end. Some models leave out the first
+/// tag. Tags in code, or after other words, are part of what is said.
+pub(super) fn without_reasoning(text: &str) -> &str {
+    REASONING.into_iter().fold(text, |text, (open, close)| {
+        let (mut start, mut end) = (0, None);
+        for (place, piece) in text.split('`').enumerate() {
+            end = piece.rfind(close).filter(|_| place % 2 == 0).map(|found| start + found).or(end);
+            start += piece.len() + 1;
+        }
+        let is_reasoning = |before: &str| before.trim_start().starts_with(open) || !before.contains(open);
+        let after = end.filter(|end| is_reasoning(&text[..*end])).map_or(text, |end| &text[end + close.len()..]);
+        if after.trim_start().starts_with(open) { "" } else { after }
     })
 }
 

@@ -4,12 +4,17 @@
 //! between phases, and `watch` reminds, times out and notices departures. [`marker`] reads votes from text, and
 //! [`brief`] tells a member where the run stands.
 //!
+//! In a [`debate`] and in [`aerc`], members speak only when they are given one of the `steps`.
+//!
 //! A gate opens only on approvals of one version, each from a voter who had seen that version.
 
+pub mod aerc;
 mod ballot;
 pub mod brief;
+pub mod debate;
 pub mod marker;
 mod start;
+mod steps;
 mod talk;
 mod watch;
 
@@ -18,6 +23,7 @@ use pergola_wire::{ErrorCode, Participant, ParticipantId, Problem, Seq, Timestam
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::time::Duration;
 
 /// The whole state of a run. The server stores it in the commit that stores the entries it gave.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,12 +36,20 @@ pub struct Machine {
     proposal_span: Range<usize>,
     /// The id of each gate's thread, by phase.
     gates: BTreeMap<String, String>,
+    /// The entry that began the phase.
+    phase_seq: Seq,
+    /// Agents' messages since one counted, or a person wrote.
+    chatter: u32,
     deadline: Option<Timestamp>,
     last_progress: Timestamp,
     until_idle: bool,
     /// Why an agent's step failed, if nothing has been written since.
     failure: Option<String>,
     books: BTreeMap<ParticipantId, Book>,
+    /// How long a member has for an assignment.
+    step_seconds: u32,
+    /// The steps that were assigned together.
+    batch: steps::Batch,
 }
 
 /// What the referee keeps on one member.
@@ -46,6 +60,8 @@ struct Book {
     is_reminded: bool,
     hints: u8,
     last_wake: Seq,
+    /// Its last step failed, so its next answer may be a late one to that.
+    has_missed: bool,
     /// For an agent that does not say what it has seen: the wakes that it has yet to answer, and the last it did.
     unanswered: VecDeque<Seq>,
     answered: Seq,
@@ -74,7 +90,8 @@ pub enum Input<'a> {
     /// The member has left the room, or may no longer post.
     Left(&'a ParticipantId),
     Deleted(Seq),
-    StepFailed(&'a ParticipantId, &'a str),
+    /// An agent's turn on this entry failed, for this reason.
+    StepFailed(&'a ParticipantId, Seq, &'a str),
     /// Every agent has dealt with its [`Machine::last_wakes`].
     Idle,
     /// The time has reached [`Machine::next_deadline`].
@@ -90,6 +107,8 @@ pub struct Line {
     pub text: String,
     /// With an `event` it is a server notice, and otherwise the message of the input's sender.
     pub mark: RunMark,
+    /// Or else of this member, whose sealed answer it reveals.
+    pub author: Option<ParticipantId>,
 }
 
 /// The machine while it handles one input.
@@ -125,12 +144,26 @@ impl Machine {
             Input::Post { by, text, seen_seq, is_answer } => referee.post(by, text, seen_seq, is_answer)?,
             Input::Left(member) => referee.left(member),
             Input::Deleted(seq) => referee.deleted(seq),
-            Input::StepFailed(agent, why) => referee.step_failed(agent, why),
+            Input::StepFailed(agent, seq, why) => referee.step_failed(agent, seq, why),
             Input::Idle => referee.idle(),
             Input::Tick => referee.tick(),
             Input::Stop(why) => referee.end(RunOutcome::Stopped, why.to_owned()),
         }
         Ok(referee.finish())
+    }
+
+    /// Time in which the server was down counts against the deadline, but is nobody's silence.
+    pub fn allow_for_downtime(&mut self, up_since: Timestamp) {
+        if self.last_progress < up_since {
+            let due_at = up_since + Duration::from_secs(self.step_seconds.into());
+            self.run
+                .assignments
+                .iter_mut()
+                .filter_map(|assignment| assignment.due_at.as_mut())
+                .for_each(|due| *due = due_at);
+            self.last_progress = up_since;
+            self.run.ends_at = self.ends_at();
+        }
     }
 
     /// The refusal of an act in a run that has ended.
@@ -180,7 +213,7 @@ impl Referee<'_> {
                 book.unanswered.push_back(seq);
             }
         }
-        self.lines.push(Line { text, mark });
+        self.lines.push(Line { text, mark, author: None });
     }
 
     /// A notice that goes to `members`, and wakes the agents among them.
@@ -190,6 +223,8 @@ impl Referee<'_> {
 
     /// Whatever ends a run that has agreed, it has agreed.
     fn end(&mut self, outcome: RunOutcome, why: String) {
+        self.reveal();
+        self.machine.run.assignments.clear();
         let run = &self.machine.run;
         let (outcome, why) = if run.proposal.is_some() && !run.is_closed() {
             (RunOutcome::Agreed, self.machine.agreement())

@@ -1,12 +1,18 @@
 //! A request for a run, checked against the room.
 
-use super::{Line, Machine, Moment, Referee, brief};
+use super::{Line, Machine, Moment, Referee, aerc, brief};
 use crate::{names, spending::check_budget};
-use pergola_wire::runs::{NewRun, Phase, Quorum, Run, RunEvent, RunKind, RunMark, RunMember, RunThread};
+use pergola_wire::runs::{
+    Debate, NewRun, Opening, Phase, Quorum, Run, RunEvent, RunKind, RunMark, RunMember, RunThread,
+};
 use pergola_wire::{ErrorCode, Kind, MessageId, Participant, Problem, Role, RunId, build, limits};
 use std::time::Duration;
 
 const LONGEST_DEADLINE_SECONDS: u32 = 30 * 24 * 3600;
+const DEBATE_TURNS: u32 = 10;
+const DEBATE_SECONDS: u32 = 300;
+const TURN_SECONDS: u32 = 60;
+const STEP_SECONDS: u32 = 300;
 
 impl Machine {
     /// The first entry is the starter's message with the task, which is to get the id `task_id`.
@@ -18,7 +24,24 @@ impl Machine {
         at: Moment,
     ) -> Result<(Self, Vec<Line>), Problem> {
         check(new)?;
+        let (new, aerc) = &aerc::prepare(new, starter, roster)?;
         let (members, lead) = members(new, starter, roster)?;
+        let debate = (new.kind == RunKind::Debate).then(|| {
+            let reviewer = new
+                .debate
+                .reviewer
+                .as_ref()
+                .and_then(|name| members.iter().find(|member| is_called(name, &member.name, member.id.as_str())));
+            let (max_turns, opening) =
+                (new.debate.max_turns.unwrap_or(DEBATE_TURNS), new.debate.opening.unwrap_or_default());
+            build!(Debate { max_turns, opening, reviewer: reviewer.map(|member| member.id.clone()) })
+        });
+        let (step_seconds, deadline_seconds) = match new.kind {
+            RunKind::Debate => {
+                (new.debate.turn_seconds.unwrap_or(TURN_SECONDS), new.deadline_seconds.or(Some(DEBATE_SECONDS)))
+            }
+            _ => (new.aerc.step_seconds.unwrap_or(STEP_SECONDS), new.deadline_seconds),
+        };
         let run = build!(Run {
             id,
             room_id: starter.room_id.clone(),
@@ -31,17 +54,19 @@ impl Machine {
             members,
             quorum: new.quorum,
             phase: match new.kind {
-                RunKind::Gate => Phase::Closed,
+                RunKind::Gate | RunKind::Debate | RunKind::Aerc => Phase::Closed,
                 RunKind::Phases => Phase::Explore,
                 _ => Phase::Open,
             },
             budget: new.budget.filter(|budget| budget.is_limited()),
             max_steps: new.max_steps.filter(|steps| *steps > 0),
             started_at: at.now,
+            debate,
+            aerc: aerc.clone(),
         });
-        let deadline = new.deadline_seconds.map(|seconds| at.now + Duration::from_secs(seconds.into()));
+        let deadline = deadline_seconds.map(|seconds| at.now + Duration::from_secs(seconds.into()));
         let until_idle = new.until_idle || new.kind == RunKind::Session;
-        let mut machine = Self { run, deadline, last_progress: at.now, until_idle, ..Self::default() };
+        let mut machine = Self { run, deadline, last_progress: at.now, until_idle, step_seconds, ..Self::default() };
         machine.lay_gates(new)?;
 
         let mut referee = Referee { machine: &mut machine, at, lines: Vec::new() };
@@ -52,6 +77,11 @@ impl Machine {
         let (own, others) = wakes.into_iter().partition(|id| *id == starter.id);
         referee.write(task, build!(RunMark { delivered_to, wakes: others }));
         referee.write(opening, build!(RunMark { event: Some(RunEvent::Started), wakes: own }));
+        match new.kind {
+            RunKind::Debate => referee.begin_debate(),
+            RunKind::Aerc => referee.begin_round(),
+            _ => {}
+        }
         let lines = referee.finish();
         Ok((machine, lines))
     }
@@ -93,8 +123,23 @@ impl Machine {
 fn check(new: &NewRun) -> Result<(), Problem> {
     new.budget.as_ref().map(check_budget).transpose()?;
     let complaint = match () {
-        () if new.kind == RunKind::Unknown => "There is no such kind of run; use gate, phases or session",
+        () if new.kind == RunKind::Unknown => "There is no such kind of run; use gate, phases, session, debate or aerc",
         () if new.quorum == Quorum::Unknown => "There is no such quorum; use unanimous or majority",
+        () if new.quorum == Quorum::First && new.kind != RunKind::Debate => {
+            "The quorum first is for a debate; use unanimous or majority"
+        }
+        () if new.last_word.is_some() && new.kind == RunKind::Debate => {
+            "A debate has no last word; make that person a debater"
+        }
+        () if new.debate.opening == Some(Opening::Unknown) => {
+            "There is no such opening; use in_turn, sealed or anonymous"
+        }
+        () if new.debate.max_turns.is_some_and(|turns| turns > limits::RUN_MESSAGES) => {
+            "A debate has at most 10,000 turns; choose fewer"
+        }
+        () if [new.debate.turn_seconds, new.aerc.step_seconds].contains(&Some(0)) => {
+            "A step needs at least a second; allow more"
+        }
         () if new.task.trim().is_empty() => "The task is empty; say what is to be decided",
         () if new.task.len() > limits::TASK_BYTES => "A task has at most 16 KiB; shorten it",
         () if new.voters.len() + new.helpers.len() > limits::RUN_MEMBERS => {
@@ -117,9 +162,7 @@ fn members(
     starter: &Participant,
     roster: &[Participant],
 ) -> Result<(Vec<RunMember>, RunMember), Problem> {
-    let may_join = |member: &Participant| {
-        member.role != Role::Observer && (member.id == starter.id || member.listens_to(starter.account_id()))
-    };
+    let may_join = |member: &Participant| may_join(member, starter);
     let find = |name: &String| {
         let found = roster.iter().find(|member| is_called(name, &member.display_name, member.id.as_str()));
         let name = &name[..name.floor_char_boundary(64)];
@@ -134,12 +177,17 @@ fn members(
         };
         may_join(member).then_some(member).ok_or_else(barred)
     };
+    let is_reviewer = |member: &Participant| {
+        new.debate.reviewer.iter().any(|name| is_called(name, &member.display_name, member.id.as_str()))
+    };
     let mut voters: Vec<_> = new.voters.iter().map(find).collect::<Result<_, _>>()?;
     if voters.is_empty() {
-        voters.extend(roster.iter().filter(|member| member.is_agent() && may_join(member)));
+        voters.extend(roster.iter().filter(|member| member.is_agent() && may_join(member) && !is_reviewer(member)));
     }
-    let (helpers, last_word) =
-        (new.helpers.iter().map(find).collect::<Result<Vec<_>, _>>()?, new.last_word.as_ref().map(find).transpose()?);
+    let (helpers, last_word) = (
+        new.helpers.iter().chain(&new.debate.reviewer).map(find).collect::<Result<Vec<_>, _>>()?,
+        new.last_word.as_ref().map(find).transpose()?,
+    );
     if voters.is_empty() || voters.len() > limits::RUN_MEMBERS {
         return Err(invalid("A run has 1 to 64 voters; name them, or add an agent to the room".to_owned()));
     }
@@ -165,6 +213,10 @@ fn members(
     };
     let lead = lead.cloned().ok_or_else(|| invalid("The lead is not among the voters; name one who is".to_owned()))?;
     Ok((members, lead))
+}
+
+pub(super) fn may_join(member: &Participant, starter: &Participant) -> bool {
+    member.role != Role::Observer && (member.id == starter.id || member.listens_to(starter.account_id()))
 }
 
 pub(super) fn is_called(given: &str, name: &str, id: &str) -> bool {

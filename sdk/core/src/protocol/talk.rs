@@ -5,7 +5,7 @@ use super::start::{invalid, is_called};
 use super::{Machine, Referee, ballot::Claim, brief};
 use crate::mentions::{self, Target};
 use crate::names;
-use pergola_wire::runs::{Act, ActKind, Phase, RunEvent, RunMark, RunOutcome, RunThread};
+use pergola_wire::runs::{Act, ActKind, Phase, RunEvent, RunMark, RunOutcome, RunThread, StepKind};
 use pergola_wire::{ErrorCode, Kind, Participant, ParticipantId, Problem, Seq, build, limits};
 
 /// On one version. A model that has not understood by then would only be woken to repeat itself.
@@ -89,6 +89,10 @@ impl Referee<'_> {
                     "You are not in this run; add a note, or start another",
                 ));
             }
+            _ if self.machine.run.assigns_steps() => self.answer(by, act)?,
+            ActKind::Answer | ActKind::Override => {
+                return Err(invalid("This run assigns no steps; use say, propose, approve or reject".to_owned()));
+            }
             ActKind::CreateThread => self.create_thread(by, act)?,
             _ => self.speak(by, act)?,
         }
@@ -104,6 +108,11 @@ impl Referee<'_> {
     ) -> Result<(), Problem> {
         let Some(member) = self.machine.present().find(|member| member.id == by.id).cloned() else { return Ok(()) };
         let is_closed = self.machine.run.is_closed();
+        if self.machine.run.assigns_steps() {
+            let is_due = self.machine.run.assignment(&by.id).is_some_and(|open| open.step != StepKind::Checkpoint);
+            let is_held = is_due || (is_closed && member.is_voter);
+            return if is_held { self.answer(by, &build!(Act { text: text.to_owned(), seen_seq })) } else { Ok(()) };
+        }
         let is_for_gate = is_answer || (is_closed && marker::read(text) != Reading::Plain);
         // A person reads the room as it goes. An agent answers what woke it, in order.
         let (live, book) = (self.at.last_seq, self.book(&by.id));
@@ -121,8 +130,11 @@ impl Referee<'_> {
 
     fn note(&mut self, by: &Participant, text: &str) {
         let (awaited, machine) = (self.machine.awaited(), &mut *self.machine);
-        let wakes = if awaited.is_empty() { vec![machine.run.lead.clone()] } else { awaited };
-        machine.last_progress = self.at.now;
+        let awaits_agent = machine.present().any(|member| member.is_agent && awaited.contains(&member.id));
+        let mut wakes = if awaits_agent { awaited } else { vec![machine.run.lead.clone()] };
+        // Where steps are assigned, the next one sees it.
+        wakes.retain(|_| !machine.run.assigns_steps());
+        (machine.last_progress, machine.chatter) = (self.at.now, 0);
         let delivered_to = machine.ids(|member| member.id != by.id);
         self.write(text.to_owned(), build!(RunMark { counted_as: Some(ActKind::Note), delivered_to, wakes }));
     }
@@ -197,6 +209,8 @@ impl Referee<'_> {
         let machine = &mut *self.machine;
         (mark.number, mark.thread) = (Some(machine.run.messages), thread.map(|thread| thread.name));
         (machine.run.messages, machine.last_progress, machine.failure) = (machine.run.messages + 1, self.at.now, None);
+        let is_deciding = matches!(phase, Phase::Closed | Phase::Split | Phase::Submit);
+        machine.chatter = if is_deciding && by.is_agent() && claim.is_none() { machine.chatter + 1 } else { 0 };
         match claim {
             Some(claim) => self.count(by, claim, text, mark),
             None => self.write(text, mark),
@@ -206,6 +220,13 @@ impl Referee<'_> {
             let text =
                 format!("{}, that was not counted: {why}. {}", by.display_name, brief::markers(&self.machine.run));
             self.tell(RunEvent::Hint, vec![by.id.clone()], text);
+        }
+        if self.machine.chatter >= limits::RUN_CHATTER {
+            let (count, missing) = (limits::RUN_CHATTER, self.machine.what_is_missing());
+            self.end(
+                RunOutcome::NoConsensus,
+                format!("its agents wrote {count} messages and no proposal or vote{missing}"),
+            );
         }
         if self.machine.run.outcome.is_none() && self.machine.run.messages >= limits::RUN_MESSAGES {
             self.end(

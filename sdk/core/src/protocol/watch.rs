@@ -12,7 +12,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
 impl Machine {
     /// When the run needs a [`super::Input::Tick`]. `None` only once it has ended.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        let (end, silence) = (self.ends_at(), (self.ends_at().since(self.last_progress) / 2).min(LONGEST_SILENCE));
+        let end = self.run.assignments.iter().filter_map(|step| step.due_at).fold(self.ends_at(), Ord::min);
+        let silence = (self.ends_at().since(self.last_progress) / 2).min(LONGEST_SILENCE);
         self.run
             .outcome
             .is_none()
@@ -24,13 +25,15 @@ impl Machine {
     }
 
     fn unreminded(&self) -> Vec<ParticipantId> {
-        self.awaited().into_iter().filter(|id| self.books.get(id).is_none_or(|book| !book.is_reminded)).collect()
+        let is_unreminded = |id: &ParticipantId| self.books.get(id).is_none_or(|book| !book.is_reminded);
+        self.awaited().into_iter().filter(|id| !self.run.assigns_steps() && is_unreminded(id)).collect()
     }
 
-    fn what_is_missing(&self) -> String {
+    pub(super) fn what_is_missing(&self) -> String {
         let (rejected, awaited) = (self.ids(|member| member.approves == Some(false)), self.names(&self.awaited()));
         match &self.run.proposal {
             _ if !self.run.is_closed() => String::new(),
+            _ if self.run.assigns_steps() => format!("; it was waiting for {awaited}"),
             Some(standing) if !rejected.is_empty() => {
                 format!("; {} rejected version {}", self.names(&rejected), standing.version)
             }
@@ -46,6 +49,9 @@ impl Referee<'_> {
         if self.at.now >= machine.ends_at() {
             let why = if machine.deadline.is_some() { "the deadline passed" } else { "nobody wrote for 30 minutes" };
             self.end(RunOutcome::TimedOut, format!("{why}{}", machine.what_is_missing()));
+        } else if machine.run.assigns_steps() {
+            let (now, why) = (self.at.now, format!("no answer within {} s", machine.step_seconds));
+            self.miss(|assignment| assignment.due_at.is_some_and(|due| due <= now), &why);
         } else if machine.next_deadline().is_some_and(|due| self.at.now >= due) {
             self.remind(machine.unreminded());
         }
@@ -57,7 +63,10 @@ impl Referee<'_> {
         let silent: Vec<_> = machine.unreminded().into_iter().filter(|id| agents.contains(id)).collect();
         if !silent.is_empty() {
             self.remind(silent);
-        } else if machine.until_idle && machine.awaited().iter().all(|id| agents.contains(id)) {
+        } else if machine.until_idle
+            && !machine.run.assigns_steps()
+            && machine.awaited().iter().all(|id| agents.contains(id))
+        {
             self.run_dry();
         }
     }
@@ -84,7 +93,10 @@ impl Referee<'_> {
         self.tell(RunEvent::Reminder, members, text);
     }
 
-    pub(super) fn step_failed(&mut self, agent: &ParticipantId, why: &str) {
+    pub(super) fn step_failed(&mut self, agent: &ParticipantId, seq: Seq, why: &str) {
+        if self.machine.run.assigns_steps() {
+            return self.miss(|assignment| (&assignment.member, assignment.seq) == (agent, seq), why);
+        }
         self.machine.failure = Some(format!("{} failed: {why}", self.machine.run.name_of(agent)));
     }
 
@@ -105,12 +117,14 @@ impl Referee<'_> {
                 [machine.ids(|member| member.is_voter && member.is_agent), machine.ids(|member| member.is_voter)];
             machine.run.lead = voters.concat().into_iter().next().unwrap_or_default();
         }
-        let awaited = machine.awaited();
+        let awaited = if machine.run.assigns_steps() { Vec::new() } else { machine.awaited() };
         self.tell(RunEvent::Left, awaited, format!("{name} has left the run."));
+        self.miss(|assignment| assignment.member == *id, "it left the run");
     }
 
     /// Nobody can approve a text that is gone.
     pub(super) fn deleted(&mut self, seq: Seq) {
+        self.forget_sealed(seq);
         let run = &mut self.machine.run;
         if seq == run.task_seq {
             run.task.clear();
@@ -122,7 +136,8 @@ impl Referee<'_> {
         if is_closed {
             let text = format!("Version {} was deleted, so its votes no longer count.", standing.version);
             self.put_forward(None);
-            self.tell(RunEvent::Withdrawn, self.machine.awaited(), text);
+            let awaited = if self.machine.run.assigns_steps() { Vec::new() } else { self.machine.awaited() };
+            self.tell(RunEvent::Withdrawn, awaited, text);
         }
     }
 }

@@ -39,8 +39,6 @@ pub struct ProgramSettings {
 pub struct Program {
     settings: ProgramSettings,
     home: Home,
-    /// For a program that locks its own state.
-    one_at_a_time: Mutex<()>,
 }
 
 /// One turn, as the code for a format sees it.
@@ -68,7 +66,7 @@ impl From<String> for Trouble {
 impl Program {
     pub fn new(mut settings: ProgramSettings, home: &Home) -> Result<Self, Error> {
         preset::apply(&mut settings).and_then(|()| settings.launch.locate()).map_err(Error::Setup)?;
-        Ok(Self { settings, home: home.clone(), one_at_a_time: Mutex::default() })
+        Ok(Self { settings, home: home.clone() })
     }
 
     async fn converse(&self, session: &mut Session, prompt: &Prompt, draft: &Draft) -> Result<String, Trouble> {
@@ -82,7 +80,9 @@ impl Program {
             EngineKind::ClaudeCode => claude::converse(exchange).await,
             EngineKind::Codex => codex::converse(exchange).await,
             EngineKind::OpenClaw => {
-                let _turn = self.one_at_a_time.lock().await;
+                // With `--local` it locks its state, which all of a user's agents share.
+                static LOCAL_STATE: Mutex<()> = Mutex::const_new(());
+                let _turn = LOCAL_STATE.lock().await;
                 openclaw::converse(exchange).await
             }
             _ => acp::converse(exchange).await,

@@ -145,8 +145,8 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         for (written, node) in entries {
             let plain = written.value.trim().replace('-', "_");
             match keys.iter().find(|key| key.eq_ignore_ascii_case(&plain)) {
-                // A key with nothing after it is as good as absent.
-                Some(_) if self.of(node).scalar() == Some(&Value::Null) => {}
+                // A key with nothing after it is as good as absent, unless it asks for a vote.
+                Some(key) if self.of(node).scalar() == Some(&Value::Null) && !matches!(*key, "gate" | "protocol") => {}
                 Some(key) => known.push((*key, self.of(node))),
                 None => {
                     let complaint = <Complaint as de::Error>::unknown_field(&written.value, keys).at(written);

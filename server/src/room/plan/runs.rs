@@ -41,6 +41,7 @@ impl Planner<'_> {
         if is_step && matches!(turn.state, Some(TurnState::Failed | TurnState::TimedOut)) {
             self.inform_run(Input::StepFailed(
                 &turn.participant_id,
+                turn.seq,
                 turn.detail.as_deref().unwrap_or("no reason given"),
             ));
         }
@@ -62,7 +63,7 @@ impl Planner<'_> {
         };
         let is_message = lines.first().is_some_and(|line| line.mark.event.is_none());
         let message = is_message.then(|| {
-            let mut message = self.next_entry(&by.display_name, lines[0].text.clone());
+            let mut message = self.next_entry(&by.display_name, String::new());
             (message.participant_id, message.client_id) = (Some(by.id.clone()), client_id.clone());
             message
         });
@@ -84,6 +85,9 @@ impl Planner<'_> {
         let is_answer =
             echoed.or(outgoing.reply_to_seq.filter(|seq| is_step(*seq))).is_some_and(|seq| seq >= run.task_seq)
                 || root.is_some_and(|thread| thread.root == run.task_id);
+        if !outgoing.attachments.is_empty() && self.state.is_sealed(&by.id) {
+            return Err(Problem::new(ErrorCode::Invalid, "A file cannot be sealed; put it in the text"));
+        }
         let seen_seq = outgoing.seen_seq.or(outgoing.reply_to_seq).or(echoed);
         self.handle(Input::Post { by, text: &outgoing.content, seen_seq, is_answer })
     }
@@ -97,8 +101,12 @@ impl Planner<'_> {
     /// `message` is the entry for the first line, if that is its sender's.
     pub(super) fn write_lines(&mut self, mut message: Option<Message>, lines: Vec<Line>) -> Outcome {
         let mut first = None;
-        for Line { text, mark, .. } in lines {
-            let mut entry = message.take().unwrap_or_else(|| self.next_entry(names::SERVER, text));
+        for Line { text, mark, author, .. } in lines {
+            let mut entry = message.take().unwrap_or_else(|| self.next_entry(names::SERVER, String::new()));
+            entry.content = text;
+            if let Some((author, run)) = author.zip(self.run()) {
+                (entry.sender_name, entry.participant_id) = (run.name_of(&author).to_owned(), Some(author));
+            }
             if let Some(run) = self.run().filter(|run| run.task_seq == entry.seq) {
                 entry.id = run.task_id.clone();
             }

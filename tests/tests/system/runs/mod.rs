@@ -1,6 +1,8 @@
-//! Gates, phases and team sessions.
+//! Gates, phases, team sessions, debates and AERC.
 
+mod aerc;
 mod agents;
+mod debate;
 mod holes;
 mod mirror;
 mod rules;
@@ -8,10 +10,10 @@ mod session;
 #[cfg(unix)]
 mod wizard;
 
-use pergola_sdk::Start;
-use pergola_sdk::wire::runs::{Act, Run, RunEvent, RunMark};
+use pergola_sdk::wire::runs::{Act, Run, RunEvent, RunMark, RunOutcome};
 use pergola_sdk::wire::{ErrorCode, Message};
-use pergola_tests::{Actor, TestApp};
+use pergola_sdk::{Agent, Start, Tool, engine::OpenAi};
+use pergola_tests::{Actor, Model, Request, TestApp};
 use serde_json::{Value, json};
 
 /// A run of the agents `a`, `b` and `c`, whose every act the test makes.
@@ -57,6 +59,35 @@ impl Table {
         }
     }
 
+    /// Answers the step that each of them has been given.
+    async fn answer(&self, names: &str, text: &str) {
+        for name in names.chars() {
+            let run = self.state().await;
+            let step = run.assignments.iter().find(|step| run.name_of(&step.member) == name.to_string());
+            let seen_seq = step.unwrap_or_else(|| panic!("{name} has no step for {text:?}: {run:#?}")).seq;
+            self.act(name, json!({"kind": "answer", "text": text, "seen_seq": seen_seq})).await.unwrap();
+        }
+    }
+
+    /// The open steps, as in `a analyze, b analyze`.
+    async fn steps(&self) -> String {
+        let run = self.state().await;
+        let steps = run.assignments.iter().map(|step| format!("{} {}", run.name_of(&step.member), step.step));
+        steps.collect::<Vec<_>>().join(", ")
+    }
+
+    /// Waits for the first notice of this kind.
+    async fn notice(&self, event: RunEvent) -> Message {
+        let mut chat = self.app.boss().join_from("r1", Start::After(self.run.task_seq)).await;
+        chat.message("a notice", |message| message.metadata.run().is_some_and(|mark| mark.event == Some(event))).await
+    }
+
+    async fn assert_ends(&self, outcome: RunOutcome, detail: &str) -> Run {
+        let run = end_of(&self.app, &self.run).await;
+        assert_eq!((run.outcome, run.detail.as_deref(), run.assignments.len()), (Some(outcome), Some(detail), 0));
+        run
+    }
+
     async fn state(&self) -> Run {
         self.app.owner.run("r1", &self.run.id).await.unwrap()
     }
@@ -88,4 +119,15 @@ async fn end_of(app: &TestApp, run: &Run) -> Run {
     let mut chat = app.boss().join_from("r1", Start::After(run.task_seq)).await;
     chat.message("the run's end", |message| message.metadata.run().is_some_and(|mark| mark.outcome.is_some())).await;
     app.owner.run("r1", &run.id).await.unwrap()
+}
+
+/// Puts a model behind an agent, until the test ends.
+async fn serve(agent: &Actor, model: &Model, tools: impl IntoIterator<Item = Tool>) {
+    let engine = OpenAi::builder().base_url(model.url()).build().unwrap();
+    tokio::spawn(Agent::new(engine).tools(tools).run(agent.builder().connect().await.unwrap(), ["r1"]));
+}
+
+/// What an assigned step asks of a model.
+fn prompt(request: &Request) -> &str {
+    request.messages().last().unwrap().1
 }

@@ -120,3 +120,11 @@ async fn a_mistake_in_the_file_is_named_with_its_line() {
     assert_eq!(session(&app, "--config s.yaml --reconfigure").await.code, Some(2));
     assert!(session(&app, "--quiet").await.reason().contains("the wizard needs a terminal"));
 }
+
+#[tokio::test]
+async fn a_bare_gate_key_is_a_gate() {
+    let app = TestApp::start().await;
+    app.write("s.yaml", "gate:\nagents: [{name: a, engine: fake, script: [Hello]}]");
+    let output = session(&app, "--demo --quiet --config s.yaml").await;
+    assert!(output.code == Some(3) && output.stdout.contains("gate=CLOSED"), "{output:?}");
+}

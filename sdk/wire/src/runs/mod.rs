@@ -1,5 +1,11 @@
 //! Runs: a room's group decisions, which the server referees.
 
+mod aerc;
+mod steps;
+
+pub use aerc::*;
+pub use steps::*;
+
 use crate::macros::{records, string_enum};
 use crate::spending::Budget;
 use crate::{Message, MessageId, ParticipantId, RoomId, RunId, Seq, Timestamp};
@@ -14,6 +20,10 @@ string_enum! {
         Phases = "phases",
         /// A team with threads, and nothing to decide.
         Session = "session",
+        /// The voters speak in turn until they agree.
+        Debate = "debate",
+        /// Rounds of analyze, execute, review and converge, and then a final answer.
+        Aerc = "aerc",
     }
 }
 
@@ -24,15 +34,17 @@ string_enum! {
         Unanimous = "unanimous",
         /// More than half.
         Majority = "majority",
+        /// In a debate: anyone but the proposal's author.
+        First = "first",
     }
 }
 
 string_enum! {
     Phase {
-        /// A gate's first state.
+        /// A gate's or a debate's first state.
         #[default]
         Closed = "CLOSED",
-        /// A gate's last state, and a session's only one.
+        /// Their state once they have agreed, and a session's only one.
         Open = "OPEN",
         Explore = "P1_EXPLORE",
         Split = "P2_SPLIT",
@@ -40,6 +52,10 @@ string_enum! {
         Review = "P4_REVIEW",
         Submit = "P5_SUBMIT",
         Completed = "COMPLETED",
+        Analyze = "ANALYZE",
+        RunTools = "EXECUTE",
+        CrossReview = "REVIEW",
+        Converge = "CONVERGE",
     }
 }
 
@@ -74,6 +90,10 @@ string_enum! {
         Note = "note",
         /// Creates a thread, or adds to the members of the one with that name.
         CreateThread = "create_thread",
+        /// Answers the sender's assignment, as `say` does too. It may be empty.
+        Answer = "answer",
+        /// At a checkpoint: sets parameters, written as `name=1.5, other=2`, and goes on.
+        Override = "override",
         Stop = "stop",
         /// From whoever started the run: its agents have nothing more to do.
         Finish = "finish",
@@ -93,6 +113,14 @@ string_enum! {
         /// A message looked like a vote or a proposal, and was not counted.
         Hint = "hint",
         Withdrawn = "withdrawn",
+        /// Members are given a step.
+        Assigned = "assigned",
+        /// A step failed, or was not answered in time.
+        Missed = "missed",
+        /// A sealed answer, without its author's name.
+        Revealed = "revealed",
+        /// A round was judged.
+        Round = "round",
         Left = "left",
         Ended = "ended",
     }
@@ -113,13 +141,15 @@ records! {
         pub quorum: Quorum,
         /// A person without whose approval the last gate does not open.
         pub last_word: Option<String>,
-        /// Without one, the run times out after 30 minutes without a message.
+        /// Without one, a debate has 300 s, and another run times out after 30 minutes without a message.
         pub deadline_seconds: Option<u32>,
         pub budget: Option<Budget>,
         /// Model calls, of all its agents together.
         pub max_steps: Option<u32>,
         /// Names for the gates' threads, by phase.
         pub threads: BTreeMap<String, String>,
+        pub debate: DebateOptions,
+        pub aerc: AercOptions,
         /// For a team that nobody is watching: the run ends when its agents have nothing to do, and not before.
         pub until_idle: bool,
         /// A repeat returns the same run.
@@ -140,13 +170,17 @@ records! {
         pub lead: ParticipantId,
         pub quorum: Quorum,
         pub phase: Phase,
-        /// What votes are on now. Once the run has agreed, its result.
+        /// What votes are on now. Once the run has agreed, its result. In AERC, the final answer.
         pub proposal: Option<Proposal>,
         /// Every rejection, on any version.
         pub dissent: Vec<Dissent>,
         pub threads: Vec<RunThread>,
         /// The id of the thread whose gate is closed.
         pub gate_thread: Option<String>,
+        /// The steps that are open.
+        pub assignments: Vec<Assignment>,
+        pub debate: Option<Debate>,
+        pub aerc: Option<Aerc>,
         /// How many its members have written.
         pub messages: u32,
         pub budget: Option<Budget>,
@@ -252,6 +286,14 @@ records! {
         pub version: Option<u32>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub event: Option<RunEvent>,
+        /// The step that it assigns or answers, and that step's turn or round.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub step: Option<StepKind>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub round: Option<u32>,
+        /// It stands for an answer that a later entry reveals.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub is_sealed: Option<bool>,
         /// On a change of phase.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub from: Option<Phase>,
@@ -298,7 +340,18 @@ impl Run {
 
     /// Whether no plan has been agreed yet, so that its agents may change nothing.
     pub fn bars_work(&self) -> bool {
-        self.outcome.is_none() && matches!(self.phase, Phase::Closed | Phase::Explore | Phase::Split)
+        self.outcome.is_none()
+            && !self.assigns_steps()
+            && matches!(self.phase, Phase::Closed | Phase::Explore | Phase::Split)
+    }
+
+    /// Whether its members speak only when they are given a step.
+    pub fn assigns_steps(&self) -> bool {
+        matches!(self.kind, RunKind::Debate | RunKind::Aerc)
+    }
+
+    pub fn assignment(&self, member: &ParticipantId) -> Option<&Assignment> {
+        self.assignments.iter().find(|assignment| assignment.member == *member)
     }
 
     /// The text that was agreed on.

@@ -1,0 +1,90 @@
+//! What each step is shown.
+
+use crate::protocol::brief::{instruction, quoted};
+use pergola_wire::Message;
+use pergola_wire::runs::{ActKind, Aerc, Run, StepKind};
+
+/// The parameters with their sources, the open conflicts and the alarms.
+pub fn standing(aerc: &Aerc) -> Vec<String> {
+    let Some(round) = aerc.rounds.last() else { return Vec::new() };
+    let parameters = round.parameters.iter().map(|(name, value)| {
+        let source = aerc.audit_trail.iter().rfind(|source| source.parameter == *name).cloned().unwrap_or_default();
+        format!("Parameter {name} = {value} ({}: {})", source.source_type, source.source_name)
+    });
+    let conflicts = round.conflicts.iter().map(|conflict| {
+        let owners =
+            if conflict.owners.is_empty() { String::new() } else { format!("; {}", conflict.owners.join(", ")) };
+        format!("Open conflict {} (severity {}{owners}): {}", conflict.id, conflict.severity, conflict.description)
+    });
+    let decisions = aerc
+        .rounds
+        .iter()
+        .flat_map(|round| &round.decisions)
+        .rev()
+        .take(5)
+        .map(|decision| format!("Decided: {decision}"));
+    parameters
+        .chain(conflicts)
+        .chain(decisions)
+        .chain(round.alarms.iter().map(|alarm| format!("Alarm: {alarm}")))
+        .collect()
+}
+
+/// Each member's last answer to a step in a round, which a checkpoint may have had repeated.
+pub fn answers_to(log: &[Message], step: StepKind, round: usize) -> Vec<&Message> {
+    let mut found: Vec<&Message> = Vec::new();
+    for message in log {
+        let mark = message.metadata.run().unwrap_or_default();
+        if (mark.step, mark.round, mark.event, mark.is_sealed) == (Some(step), Some(round as u32), None, None) {
+            found.retain(|earlier| earlier.participant_id != message.participant_id);
+            found.push(message);
+        }
+    }
+    found
+}
+
+/// The question for a step. The others' texts share `budget` bytes.
+pub fn question(run: &Run, log: &[Message], step: StepKind, budget: usize) -> String {
+    use StepKind::{Analyze, Challenge, Estimate, Execute, Review, Revise};
+    let aerc = run.aerc.clone().unwrap_or_default();
+    let round = aerc.rounds.len();
+    // An analyst sees no peer's analysis, and of the last round's words only the devil's advocate's.
+    let shown: &[(StepKind, usize)] = match step {
+        Analyze => &[(Challenge, round - 1)],
+        Execute => &[(Analyze, round)],
+        Review | Challenge | Estimate => &[(Analyze, round), (Execute, round)],
+        Revise => &[(Estimate, round)],
+        _ => &[(Analyze, round), (Execute, round), (Review, round), (Challenge, round)],
+    };
+    let label = |step| match step {
+        Analyze => "Analysis by",
+        Execute => "Tool results from",
+        Review => "Review by",
+        Challenge => "Objections of the devil's advocate,",
+        _ => "Estimate by",
+    };
+    let answers = shown
+        .iter()
+        .flat_map(|(step, round)| answers_to(log, *step, *round).into_iter().map(|answer| (label(*step), answer)));
+    let is_from_person = |message: &&Message| {
+        message.metadata.run().is_some_and(|mark| matches!(mark.counted_as, Some(ActKind::Note | ActKind::SendBack)))
+    };
+    let texts: Vec<_> = answers.chain(log.iter().filter(is_from_person).map(|note| ("Note from", note))).collect();
+    let share = budget / texts.len().max(1);
+
+    let mut parts = vec![quoted("Task", &run.task, usize::MAX)];
+    parts.push(
+        [vec![format!("Round {round} of at most {}.", aerc.assessment.max_rounds)], standing(&aerc)]
+            .concat()
+            .join("\n"),
+    );
+    parts.extend(
+        texts
+            .iter()
+            .map(|(label, message)| quoted(&format!("{label} {}", message.sender_name), &message.content, share)),
+    );
+    let verdict = aerc.rounds.last().and_then(|last| last.verdict).filter(|_| step == StepKind::Conclude);
+    parts.extend(verdict.map(|verdict| format!("The verdict on the rounds: {verdict}.")));
+    parts.push(instruction(run, step));
+    parts.join("\n\n")
+}

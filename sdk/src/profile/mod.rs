@@ -59,7 +59,7 @@ pub struct Profile {
     pub mcp_servers: BTreeMap<String, McpServer>,
     pub risky: Vec<String>,
 
-    /// The engine's keys, as agent-augury nests them. [`Self::settle`] moves them up.
+    /// The engine's keys, as agent-augury nests them. Loading moves them up.
     #[doc(hidden)]
     pub backend: Option<Box<Profile>>,
     /// The folder of the file that it came from.

@@ -1,6 +1,7 @@
 //! `agent-cli`: runs AI agents in Pergola rooms.
 
 mod aerc;
+mod cases;
 mod debate;
 mod describe;
 mod doctor;
@@ -61,7 +62,7 @@ fn main() -> ExitCode {
             Some(Command::Aerc(command)) => return aerc::run(command).await,
             Some(Command::Mirror(args)) => until_stopped(mirror::run(args)).await?,
             Some(Command::Mcp(args)) => until_stopped(mcp::run(args)).await?,
-            Some(Command::Policy) => policy::run(std::io::stdin().lock(), std::io::stdout().lock())?,
+            Some(Command::Policy) => policy::run()?,
             None => until_stopped(run::run(args.agent)).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -7,6 +7,7 @@ mod hooks;
 mod report;
 mod rules;
 
+use crate::cases::answer_each;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
@@ -22,8 +23,8 @@ pub enum Command {
 pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(args) => return analysis::run(*args).await,
-        Command::Assess => rules::answer_lines(rules::assess)?,
-        Command::Judge => rules::answer_lines(rules::judge)?,
+        Command::Assess => answer_each("task, config and agents", rules::assess)?,
+        Command::Judge => answer_each("max_rounds and rounds", rules::judge)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,11 @@
 //! The complexity score and the judge, on lines of JSON.
 
-use anyhow::Context;
 use pergola_sdk::rules::protocol::aerc;
-use pergola_sdk::text;
 use pergola_sdk::wire::build;
 use pergola_sdk::wire::runs::{AercOptions, Conflict, Round};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::io::Write;
 
 #[derive(Deserialize)]
 pub struct Task {
@@ -43,17 +40,4 @@ pub fn judge(History { max_rounds, rounds }: History) -> Value {
         })
     });
     json!({"verdict": aerc::judge(&rounds.collect::<Vec<_>>(), max_rounds)})
-}
-
-pub fn answer_lines<T: DeserializeOwned>(answer: fn(T) -> Value) -> anyhow::Result<()> {
-    for (number, line) in (1..).zip(std::io::stdin().lines()) {
-        let line = line.with_context(|| format!("line {number} cannot be read; save the input as UTF-8"))?;
-        let line = line.trim_start_matches('\u{feff}').trim();
-        if !line.is_empty() {
-            let case =
-                serde_json::from_str(line).with_context(|| format!("line {number} is not as --help describes"))?;
-            writeln!(std::io::stdout(), "{}", text::printable_json(&answer(case)))?;
-        }
-    }
-    Ok(())
 }

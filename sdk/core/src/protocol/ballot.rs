@@ -131,11 +131,7 @@ impl Referee<'_> {
             claim.kind == ActKind::Propose && (standing.by.as_ref(), &standing.text) != (Some(&by.id), &claim.text);
         let (dissents, was_alive) = (self.machine.run.dissent.len(), self.machine.is_alive());
         match claim.kind {
-            _ if is_new_version => {
-                let start = text.rfind(&claim.text).unwrap_or_default();
-                self.machine.proposal_span = start..start + claim.text.len();
-                self.put_forward(Some(build!(Proposal { seq, by: Some(by.id.clone()), text: claim.text })));
-            }
+            _ if is_new_version => self.propose(&by.id, seq, &claim.text, text.rfind(&claim.text).unwrap_or_default()),
             ActKind::Approve | ActKind::Ready => self.set_vote(&by.id, true),
             ActKind::Reject | ActKind::SendBack => self.reject(&by.id, standing.version, seq),
             _ => {}
@@ -161,6 +157,12 @@ impl Referee<'_> {
             let text = format!("{} proposed version {version}. {}", by.display_name, brief::markers(&self.machine.run));
             self.write(text, build!(RunMark { event: Some(RunEvent::Proposed), version: Some(version), wakes: own }));
         }
+    }
+
+    /// A member's text becomes the next version. It begins `start` bytes into the message at `seq`.
+    pub(super) fn propose(&mut self, by: &ParticipantId, seq: Seq, text: &str, start: usize) {
+        self.machine.proposal_span = start..start + text.len();
+        self.put_forward(Some(build!(Proposal { seq, by: Some(by.clone()), text: text.to_owned() })));
     }
 
     /// Replaces what votes are on, which clears them.

@@ -2,7 +2,7 @@
 //! agrees to that.
 
 use super::{Machine, Referee, brief, marker};
-use pergola_wire::runs::{ActKind, Opening, Phase, Proposal, Quorum, Run, RunEvent, RunMark, RunOutcome, StepKind};
+use pergola_wire::runs::{ActKind, Opening, Phase, Quorum, Run, RunEvent, RunMark, RunOutcome, StepKind};
 use pergola_wire::{Message, ParticipantId, Seq, build};
 
 impl Machine {
@@ -32,13 +32,14 @@ impl Referee<'_> {
         seq: Seq,
         may_be_late: bool,
     ) -> bool {
+        let agrees = step == StepKind::Speak && marker::agrees(text);
         let counted_as = match step {
             StepKind::Score => {
                 let score = marker::score(text);
                 self.machine.run.debate.iter_mut().for_each(|debate| debate.score = score);
                 return score.is_some();
             }
-            StepKind::Speak if marker::agrees(text) && (may_be_late || self.machine.run.proposal.is_none()) => {
+            _ if agrees && (may_be_late || self.machine.run.proposal.is_none()) => {
                 let why = if may_be_late {
                     "It may answer the turn that was missed"
                 } else {
@@ -47,13 +48,12 @@ impl Referee<'_> {
                 self.tell(RunEvent::Hint, Vec::new(), format!("{why}, so that was not counted."));
                 return true;
             }
-            StepKind::Speak if marker::agrees(text) => {
+            _ if agrees => {
                 self.set_vote(by, true);
                 ActKind::Approve
             }
             StepKind::Speak if !text.is_empty() => {
-                self.machine.proposal_span = 0..text.len();
-                self.put_forward(Some(build!(Proposal { seq, by: Some(by.clone()), text: text.to_owned() })));
+                self.propose(by, seq, text, 0);
                 ActKind::Propose
             }
             _ => return true,

@@ -3,7 +3,7 @@
 use super::answers::{self, short};
 use crate::names::{fold, tool as plain_name};
 use crate::protocol::Referee;
-use pergola_wire::runs::{Aerc, Conflict, Proposal, Round, Source, SourceKind, StepKind, ToolReport};
+use pergola_wire::runs::{Aerc, Conflict, Round, Source, SourceKind, StepKind, ToolReport};
 use pergola_wire::{ParticipantId, Seq, build};
 
 const PARAMETERS: usize = 100;
@@ -48,8 +48,7 @@ impl Referee<'_> {
                 figures.is_some() || step == StepKind::Revise
             }
             StepKind::Conclude => {
-                self.machine.proposal_span = 0..text.len();
-                self.put_forward(Some(build!(Proposal { seq, by: Some(by.clone()), text: text.to_owned() })));
+                self.propose(by, seq, text, 0);
                 true
             }
             _ => true,

@@ -198,6 +198,6 @@ pub fn stamp_run(message: &mut Message, mark: &RunMark, room: &Room, roster: &[P
     );
     route.stamp(message, sender.unwrap_or(&Participant::default()));
     message.metadata.set_list(Metadata::ATTACHMENTS, &files);
-    message.metadata.set_run(mark);
+    message.metadata.set(Metadata::RUN, mark);
     message.metadata.insert(Metadata::REQUEST_ID, format!("run:{}", message.seq));
 }

@@ -239,11 +239,11 @@ impl Api {
         self.get(&["rooms", room, "memory"], &build!(MemoryQuery { budget })).await
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &(impl Serialize + Sync)) -> Result<T> {
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &(impl Serialize + Sync)) -> Result<T> {
         self.call(Method::GET, path, |request| request.query(query)).await
     }
 
-    async fn send<T: DeserializeOwned>(
+    pub(super) async fn send<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &[&str],
@@ -252,7 +252,7 @@ impl Api {
         self.call(method, path, |request| request.json(body)).await
     }
 
-    async fn delete(&self, path: &[&str]) -> Result<()> {
+    pub(super) async fn delete(&self, path: &[&str]) -> Result<()> {
         self.call(Method::DELETE, path, |request| request).await
     }
 }

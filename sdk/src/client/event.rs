@@ -34,6 +34,8 @@ pub enum EventKind {
     Notes(String),
     /// The run has started, changed or ended.
     Run(Box<Run>),
+    /// The room's tasks, after a change.
+    Tasks(Vec<pergola_wire::teams::Task>),
     Typing(Typing),
     Presence(Presence),
     /// Settings or members changed; the event's `state` has them.

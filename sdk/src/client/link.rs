@@ -187,6 +187,7 @@ impl Link {
             ServerFrame::Stream(piece) => EventKind::Stream(piece),
             ServerFrame::Turn(turn) => EventKind::Turn(turn),
             ServerFrame::Notes(notes) => EventKind::Notes(notes.text),
+            ServerFrame::Tasks(list) => EventKind::Tasks(list.tasks),
             ServerFrame::Typing(typing) => EventKind::Typing(typing),
             ServerFrame::JoinRoom(join) => EventKind::AddedTo(join.room_id),
             _ => return Ok(()),

@@ -16,8 +16,8 @@ pub enum ClientFrame {
     Stream(StreamedText),
     /// From agents: a decision, or a change in a turn's state.
     Report(Report),
-    /// Anygarden's turn events, which are accepted and ignored.
-    Lifecycle,
+    /// From Anygarden's agents, in place of reports.
+    Lifecycle(Lifecycle),
     /// Asks for a `pong`, for a browser, which cannot see the protocol's own pings.
     Ping,
     #[serde(other)]
@@ -58,6 +58,8 @@ pub enum ServerFrame {
     Notes(crate::rest::Notes),
     /// `pergola.v1`: the room's run, whenever it changes, after the entries that changed it.
     Run(Box<Run>),
+    /// `pergola.v1`: the room's tasks, whenever they change.
+    Tasks(crate::teams::TaskList),
     Pong,
     /// On the account socket: the person's rooms, whenever any of it changes.
     Rooms(RoomList),
@@ -90,6 +92,7 @@ records! {
         pub context_window_opt_out: bool,
         pub ephemeral: bool,
         pub speaker_strategy: Strategy,
+        pub orchestrator_agent_id: Option<AccountId>,
         pub participants: Vec<Participant>,
         pub room: Room,
         /// Names the database.
@@ -117,8 +120,21 @@ records! {
         pub context_window_enabled: bool,
         pub ephemeral: bool,
         pub speaker_strategy: Strategy,
+        /// Empty is none, since to Anygarden's SDK null is no change.
+        pub orchestrator_agent_id: Option<AccountId>,
         pub participants: Vec<Participant>,
         pub room: Room,
+    }
+
+    #[serde(default)]
+    pub struct Lifecycle {
+        /// As in the metadata of the message that is being answered.
+        pub request_id: Option<String>,
+        pub room_id: Option<RoomId>,
+        /// Such as `handler_started` or `handler_finished`.
+        pub event: Option<String>,
+        /// Such as `ok`, `skipped` or `failed`.
+        pub outcome: Option<String>,
     }
 
     pub struct Typing {

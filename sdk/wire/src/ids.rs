@@ -49,6 +49,8 @@ ids! {
     ProjectId;
     RoomId;
     RunId;
+    ScheduleId;
+    WebhookId;
 }
 
 /// A position in a room's log. Entries count from 1 without gaps; 0 is the place before the first.

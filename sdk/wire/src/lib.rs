@@ -17,13 +17,14 @@ pub mod runs;
 #[cfg(any(feature = "openapi", feature = "typescript"))]
 pub mod schema;
 pub mod spending;
+pub mod teams;
 mod timestamp;
 mod turn;
 
 pub use close::CloseReason;
 pub use error::{ErrorCode, Problem};
 pub use frames::*;
-pub use ids::{AccountId, CallId, FileId, InviteId, MessageId, ParticipantId, ProjectId, RoomId, RunId, Seq};
+pub use ids::*;
 pub use message::{Change, ChangeKind, Message, MessageUpdate, Outgoing, ThreadSummary};
 pub use metadata::{Attachment, Mention, Metadata, NoticeKind, Reaction, Release};
 pub use room::{Kind, Participant, Role, Room, Strategy};

@@ -37,3 +37,15 @@ pub const RUN_MESSAGES: u32 = 10_000;
 pub const RUN_CHATTER: u32 = 50;
 /// A run's task, which is part of every step's prompt.
 pub const TASK_BYTES: usize = 16 * 1024;
+/// In one room, done ones included.
+pub const TASKS: usize = 200;
+/// A task's title.
+pub const TITLE_CHARS: usize = 200;
+pub const SCHEDULES: usize = 20;
+pub const WEBHOOKS: usize = 20;
+/// A schedule's prompt.
+pub const PROMPT_BYTES: usize = 16 * 1024;
+/// Queries and delegations that one room is answering at a time.
+pub const ERRANDS: usize = 32;
+/// The answers in one result, together. Longer ones are cut there.
+pub const RESULT_BYTES: usize = 40 * 1024;

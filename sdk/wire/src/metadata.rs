@@ -1,5 +1,6 @@
 use crate::macros::{records, string_enum};
 use crate::runs::RunMark;
+use crate::teams::{ErrandMark, PassMark, ScheduleMark, TaskMark};
 use crate::{FileId, ParticipantId, RoomId, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -23,10 +24,15 @@ const GUARDED: &[&str] = &[
     Metadata::BARRED_FROM,
     Metadata::UNSHARED,
     Metadata::RUN,
+    Metadata::ERRAND,
+    Metadata::PASS,
+    Metadata::TASK,
+    Metadata::SCHEDULE,
+    Metadata::WEBHOOK,
     "room_query",
     "room_query_forward",
     "room_query_result",
-    "next_speaker_participant_id",
+    Metadata::NEXT_SPEAKER,
     Metadata::REQUEST_ID,
     "reply_to_request_id",
     "kind",
@@ -66,6 +72,18 @@ impl Metadata {
     pub const UNSHARED: &str = "unshared";
     /// The [`RunMark`] of a message that belongs to a run.
     pub const RUN: &str = "run";
+    /// The [`ErrandMark`] of a message that belongs to a room query or a delegation.
+    pub const ERRAND: &str = "errand";
+    /// The [`PassMark`] of a notice.
+    pub const PASS: &str = "pass";
+    /// The [`TaskMark`] of a notice.
+    pub const TASK: &str = "task";
+    /// A [`ScheduleMark`].
+    pub const SCHEDULE: &str = "schedule";
+    /// True on a webhook's message, whose `participant_id` is the webhook's id.
+    pub const WEBHOOK: &str = "webhook";
+    /// The participant id of the agent whose turn it is.
+    pub const NEXT_SPEAKER: &str = "next_speaker_participant_id";
     /// What Anygarden's SDK copies from a message into its answer.
     pub const REQUEST_ID: &str = "request_id";
 
@@ -152,15 +170,35 @@ impl Metadata {
     }
 
     pub fn run(&self) -> Option<RunMark> {
-        RunMark::deserialize(self.get(Self::RUN)?).ok()
+        self.read(Self::RUN)
     }
 
-    pub fn set_run(&mut self, mark: &RunMark) {
-        self.insert(Self::RUN, serde_json::json!(mark));
+    pub fn errand(&self) -> Option<ErrandMark> {
+        self.read(Self::ERRAND)
+    }
+
+    pub fn pass(&self) -> Option<PassMark> {
+        self.read(Self::PASS)
+    }
+
+    pub fn task(&self) -> Option<TaskMark> {
+        self.read(Self::TASK)
+    }
+
+    pub fn schedule(&self) -> Option<ScheduleMark> {
+        self.read(Self::SCHEDULE)
+    }
+
+    fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.get(key)?).ok()
+    }
+
+    pub fn set(&mut self, key: &str, value: &impl Serialize) {
+        self.insert(key, serde_json::json!(value));
     }
 
     pub fn release(&self) -> Option<Release> {
-        Release::deserialize(self.get(Self::RELEASED)?).ok()
+        self.read(Self::RELEASED)
     }
 
     /// Drops every key that is the server's alone.
@@ -228,6 +266,14 @@ string_enum! {
         Approval = "approval",
         /// Something happened in a run; its [`RunMark`] says what.
         Run = "run",
+        /// A task went to a sub-room, or an errand ended; its [`ErrandMark`] says how.
+        Errand = "errand",
+        /// A nominee was passed over; see its [`PassMark`].
+        Pass = "pass",
+        /// See its [`TaskMark`].
+        Task = "task",
+        /// A schedule is being skipped, because the room's budget is used up.
+        Schedule = "schedule",
     }
 }
 

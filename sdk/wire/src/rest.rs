@@ -175,6 +175,10 @@ records! {
         pub context_window_enabled: Option<bool>,
         pub ephemeral: Option<bool>,
         pub speaker_strategy: Option<Strategy>,
+        /// An agent of the room. Empty is none.
+        pub orchestrator_agent_id: Option<AccountId>,
+        /// 1 to 86,400.
+        pub answer_seconds: Option<u32>,
         pub chain_limit: Option<u32>,
         pub agents_start_runs: Option<bool>,
         /// An archived room can be read but not written to.

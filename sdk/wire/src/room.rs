@@ -37,9 +37,9 @@ string_enum! {
         FirstResponder = "first_responder",
         /// No agent.
         ListenOnly = "listen_only",
-        /// The nominee of an Anygarden server.
+        /// The first agent, and after it the others in turn.
         RoundRobin = "round_robin",
-        /// The orchestrator of an Anygarden server, and its nominee.
+        /// The room's orchestrator, which hands off to the others.
         Orchestrator = "orchestrator",
     }
 }
@@ -61,6 +61,9 @@ records! {
         pub ephemeral: bool,
         pub archived_at: Option<Timestamp>,
         pub speaker_strategy: Strategy,
+        pub orchestrator_agent_id: Option<AccountId>,
+        /// How long an agent that shows no sign of work is awaited in an errand, and, up to a minute, as a nominee.
+        pub answer_seconds: u32,
         /// How many times agents may wake each other with no person between; 0 is no limit.
         pub chain_limit: u32,
         /// Whether its agents may start runs.

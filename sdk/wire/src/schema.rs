@@ -1,7 +1,7 @@
 //! What generated contracts need beyond the types themselves.
 
 use crate::macros::records;
-use crate::{Attachment, Mention, NoticeKind, ParticipantId, Reaction, Release, Timestamp};
+use crate::{Attachment, Mention, NoticeKind, ParticipantId, Reaction, Release, Timestamp, teams};
 
 records! {
     /// The keys of a message's metadata that the server sets. A sender's own keys may stand beside them.
@@ -13,6 +13,12 @@ records! {
         pub barred_from: Option<Vec<ParticipantId>>,
         pub unshared: Option<bool>,
         pub run: Option<crate::runs::RunMark>,
+        pub errand: Option<teams::ErrandMark>,
+        pub pass: Option<teams::PassMark>,
+        pub task: Option<teams::TaskMark>,
+        pub schedule: Option<teams::ScheduleMark>,
+        pub webhook: Option<bool>,
+        pub next_speaker_participant_id: Option<ParticipantId>,
         pub unknown_mention: Option<String>,
         pub ingest_only: Option<bool>,
         pub _nonce: Option<String>,
@@ -50,7 +56,8 @@ pub fn typescript() -> String {
     visit!(PasswordChange, UserPatch, NewInvite, Invite, NewRoom, RoomPatch, RoomDetail, NewParticipant, ExportFormat);
     visit!(Representative, NewAgent, AgentPatch, Agent, Provider, Trial, HistoryQuery, TurnQuery, TurnFilter);
     visit!(crate::ApprovalAnswer, spending::UsageQuery, spending::UsageReport, spending::Call, spending::Price);
-    visit!(runs::NewRun, runs::Act);
+    visit!(runs::NewRun, runs::Act, teams::TaskPatch, teams::Schedule, teams::SchedulePatch);
+    visit!(teams::NewWebhook, teams::Webhook);
     let declarations: String = found.1.values().map(|declaration| format!("\nexport {declaration}\n")).collect();
     format!("// Generated from sdk/wire by scripts/generate.\n{declarations}")
 }

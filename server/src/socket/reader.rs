@@ -77,7 +77,7 @@ impl Reader<'_> {
                 self.outbox.send(&ServerFrame::Pong);
                 return Ok(());
             }
-            ClientFrame::Lifecycle => return Ok(()),
+            ClientFrame::Lifecycle(_) => return Ok(()),
             _ => return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint")),
         };
         // A room that has ended closes this socket itself.

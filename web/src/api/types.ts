@@ -1,5 +1,7 @@
 // Generated from sdk/wire by scripts/generate.
 
+export type Absence = "silent" | "failed" | "offline" | "timeout" | "unknown";
+
 export type Account = { id: AccountId, kind: Kind, display_name: string, email: string | null, is_admin: boolean, active: boolean, };
 
 export type AccountId = string;
@@ -214,7 +216,7 @@ seq: Seq, kind: ChangeKind, participant_id: ParticipantId, created_at: Timestamp
 
 export type ChangeKind = "edit" | "delete" | "reaction" | "unknown";
 
-export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } | { "type": "ping" } | { "type": "unknown" };
+export type ClientFrame = { "type": "send" } & Outgoing | { "type": "typing" } & Typing | { "type": "stream" } & StreamedText | { "type": "report" } & Report | { "type": "lifecycle" } & Lifecycle | { "type": "ping" } | { "type": "unknown" };
 
 export type Confidence = "HIGH" | "MEDIUM" | "LOW" | "unknown";
 
@@ -253,6 +255,32 @@ export type Dissent = { by: ParticipantId, version: number,
  * The message with the reason.
  */
 seq: Seq, };
+
+export type ErrandKind = "query" | "delegation" | "unknown";
+
+export type ErrandMark = { 
+/**
+ * That of the asker's message.
+ */
+id: MessageId, kind: ErrandKind, stage: ErrandStage, 
+/**
+ * The other room: the one that was asked or, on a forward, the one that asks. Empty where it is unknown.
+ */
+room_id: RoomId, room_name: string, asker_name: string, 
+/**
+ * The asker's message, in the asker's room.
+ */
+asked_seq: Seq, status: ErrandStatus | null, 
+/**
+ * On a result.
+ */
+replies: Array<ErrandReply>, };
+
+export type ErrandReply = { participant_id: ParticipantId, name: string, text: string | null, absence: Absence | null, };
+
+export type ErrandStage = "asked" | "sent" | "forwarded" | "result" | "unknown";
+
+export type ErrandStatus = "completed" | "timeout" | "solo" | "no_access" | "no_representative" | "busy" | "unknown";
 
 export type ErrorCode = "bad_frame" | "invalid" | "too_large" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "throttled" | "turn_closed" | "gate_closed" | "not_participant" | "stale_vote" | "over_budget" | "unknown_mention" | "unavailable" | "unknown";
 
@@ -322,6 +350,20 @@ export type JoinRoom = { room_id: RoomId, participant_id: ParticipantId, };
 
 export type Kind = "user" | "agent" | "guest" | "unknown";
 
+export type Lifecycle = { 
+/**
+ * As in the metadata of the message that is being answered.
+ */
+request_id: string | null, room_id: RoomId | null, 
+/**
+ * Such as `handler_started` or `handler_finished`.
+ */
+event: string | null, 
+/**
+ * Such as `ok`, `skipped` or `failed`.
+ */
+outcome: string | null, };
+
 export type Login = { email: string, password: Secret, };
 
 export type MembershipChange = { room_id: RoomId, 
@@ -378,7 +420,7 @@ reply_to_seq: Seq | null,
  */
 thread: ThreadSummary | null, };
 
-export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type Metadata = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, errand?: ErrandMark, pass?: PassMark, task?: TaskMark, schedule?: ScheduleMark, webhook?: boolean, next_speaker_participant_id?: ParticipantId, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
@@ -466,9 +508,15 @@ until_idle: boolean,
  */
 client_id: string | null, };
 
+export type NewWebhook = { 
+/**
+ * What its messages are signed with.
+ */
+name: string, };
+
 export type Notes = { text: string, };
 
-export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "run" | "unknown";
+export type NoticeKind = "chain_limit" | "chain_continued" | "approval" | "run" | "errand" | "pass" | "task" | "schedule" | "unknown";
 
 export type Opening = "in_turn" | "sealed" | "anonymous" | "unknown";
 
@@ -501,6 +549,12 @@ context_window_opt_out: boolean,
 callers: Array<AccountId> | null, };
 
 export type ParticipantId = string;
+
+export type PassMark = { name: string, absence: Absence, 
+/**
+ * Whose turn it is now, if anyone is left.
+ */
+next_name: string | null, };
 
 export type PasswordChange = { current: Secret, new: Secret, };
 
@@ -620,7 +674,11 @@ context_window_enabled: boolean,
 /**
  * Asks Anygarden agents to keep no long-term memory of the room. The log is stored all the same.
  */
-ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, 
+ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, orchestrator_agent_id: AccountId | null, 
+/**
+ * How long an agent that shows no sign of work is awaited in an errand, and, up to a minute, as a nominee.
+ */
+answer_seconds: number, 
 /**
  * How many times agents may wake each other with no person between; 0 is no limit.
  */
@@ -650,7 +708,11 @@ context_window_enabled: boolean,
 /**
  * Asks Anygarden agents to keep no long-term memory of the room. The log is stored all the same.
  */
-ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, 
+ephemeral: boolean, archived_at: Timestamp | null, speaker_strategy: Strategy, orchestrator_agent_id: AccountId | null, 
+/**
+ * How long an agent that shows no sign of work is awaited in an errand, and, up to a minute, as a nominee.
+ */
+answer_seconds: number, 
 /**
  * How many times agents may wake each other with no person between; 0 is no limit.
  */
@@ -668,7 +730,15 @@ export type RoomId = string;
 
 export type RoomList = { rooms: Array<RoomSummary>, projects: Array<Project>, };
 
-export type RoomPatch = { name: string | null, description: string | null, context_window_enabled: boolean | null, ephemeral: boolean | null, speaker_strategy: Strategy | null, chain_limit: number | null, agents_start_runs: boolean | null, 
+export type RoomPatch = { name: string | null, description: string | null, context_window_enabled: boolean | null, ephemeral: boolean | null, speaker_strategy: Strategy | null, 
+/**
+ * An agent of the room. Empty is none.
+ */
+orchestrator_agent_id: AccountId | null, 
+/**
+ * 1 to 86,400.
+ */
+answer_seconds: number | null, chain_limit: number | null, agents_start_runs: boolean | null, 
 /**
  * An archived room can be read but not written to.
  */
@@ -816,19 +886,55 @@ export type RunThread = {
  */
 id: string, name: string, members: Array<ParticipantId>, };
 
+export type Schedule = { id: ScheduleId, 
+/**
+ * Five fields, or six with the seconds first.
+ */
+cron: string, 
+/**
+ * An IANA name, such as `Asia/Seoul`.
+ */
+time_zone: string, prompt: string, 
+/**
+ * The person in whose name it is posted.
+ */
+author: ParticipantId, 
+/**
+ * `None` while it is paused.
+ */
+next_at: Timestamp | null, 
+/**
+ * Its last due time was skipped, because the room's budget was used up.
+ */
+is_over_budget: boolean, };
+
+export type ScheduleId = string;
+
+export type ScheduleMark = { id: ScheduleId, due_at: Timestamp, };
+
+export type SchedulePatch = { cron?: string, 
+/**
+ * Defaults to UTC.
+ */
+time_zone?: string, prompt?: string, paused?: boolean, };
+
 export type Secret = string;
 
 export type Seq = number;
 
-export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "notes" } & Notes | { "type": "run" } & Run | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
+export type ServerFrame = { "type": "welcome" } & Welcome | { "type": "message" } & Message | { "type": "message_updated" } & MessageUpdate | { "type": "reaction" } & ReactionChange | { "type": "room_ready" } & RoomRef | { "type": "error" } & Problem | { "type": "typing" } & Typing | { "type": "presence_update" } & Presence | { "type": "room_settings_changed" } & Settings | { "type": "room_membership_changed" } & MembershipChange | { "type": "room_deleted" } & RoomRef | { "type": "join_room" } & JoinRoom | { "type": "stream" } & StreamedText | { "type": "turn" } & Turn | { "type": "reported" } | { "type": "held" } & Message | { "type": "notes" } & Notes | { "type": "run" } & Run | { "type": "tasks" } & TaskList | { "type": "pong" } | { "type": "rooms" } & RoomList | { "type": "unknown" };
 
-export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
+export type ServerKeys = { mentions?: Array<Mention>, named?: Array<ParticipantId>, withheld_from?: Array<ParticipantId>, barred_from?: Array<ParticipantId>, unshared?: boolean, run?: RunMark, errand?: ErrandMark, pass?: PassMark, task?: TaskMark, schedule?: ScheduleMark, webhook?: boolean, next_speaker_participant_id?: ParticipantId, unknown_mention?: string, ingest_only?: boolean, _nonce?: string, system_origin?: NoticeKind, released?: Release, attachments?: Array<Attachment>, reactions?: Array<Reaction>, edited_at?: Timestamp, deleted_at?: Timestamp, 
 /**
  * The one key here that is the sender's: the names of the rooms that the text has tokens for, by id.
  */
 room_names?: { [key in string]: string }, };
 
-export type Settings = { room_id: RoomId, context_window_enabled: boolean, ephemeral: boolean, speaker_strategy: Strategy, participants: Array<Participant>, room: Room, };
+export type Settings = { room_id: RoomId, context_window_enabled: boolean, ephemeral: boolean, speaker_strategy: Strategy, 
+/**
+ * Empty is none, since to Anygarden's SDK null is no change.
+ */
+orchestrator_agent_id: AccountId | null, participants: Array<Participant>, room: Room, };
 
 export type SetupStatus = { needs_first_account: boolean, open_registration: boolean, 
 /**
@@ -863,6 +969,24 @@ offset: number, text: string,
  * What the agent is doing now, such as running a tool. Each frame replaces it.
  */
 activity: string | null, };
+
+export type Task = { 
+/**
+ * Counts from 1 in each room, and is never used again.
+ */
+number: number, title: string, assignee: ParticipantId | null, state: TaskState, updated_at: Timestamp, };
+
+export type TaskList = { tasks: Array<Task>, };
+
+export type TaskMark = { number: number, title: string, by_name: string, assignee_name: string | null, };
+
+export type TaskPatch = { title?: string, 
+/**
+ * A member, by name or participant id. Empty is nobody.
+ */
+assignee?: string, state?: TaskState, };
+
+export type TaskState = "open" | "in_progress" | "done" | "unknown";
 
 export type ThreadSummary = { replies: number, last_seq: Seq, };
 
@@ -974,11 +1098,23 @@ active: boolean | null, is_admin: boolean | null, };
 
 export type Verdict = "converging" | "slow" | "converged" | "oscillating" | "stalled" | "single_round" | "unknown";
 
+export type Webhook = { id: WebhookId, name: string, 
+/**
+ * Where to post. It holds no secret.
+ */
+url: string, 
+/**
+ * Returned once, on creation. It goes with each post as a bearer token, or as a Basic password.
+ */
+token: Secret | null, };
+
+export type WebhookId = string;
+
 export type Welcome = { participant_id: ParticipantId, agent_id: AccountId | null, 
 /**
  * An agent's other rooms in which it has no socket.
  */
-pending_rooms: Array<RoomId>, context_window_opt_out: boolean, ephemeral: boolean, speaker_strategy: Strategy, participants: Array<Participant>, room: Room, 
+pending_rooms: Array<RoomId>, context_window_opt_out: boolean, ephemeral: boolean, speaker_strategy: Strategy, orchestrator_agent_id: AccountId | null, participants: Array<Participant>, room: Room, 
 /**
  * Names the database.
  */

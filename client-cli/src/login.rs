@@ -34,13 +34,16 @@ pub async fn login(args: Args, identity: &Identity) -> anyhow::Result<Report> {
     let password = ask_password(is_new)?;
     let signed_in = if is_new {
         let code = link.map(|(_, code)| code);
-        api.register(&build!(Registration { email, password, display_name: args.name, code })).await?
+        api.register(&build!(Registration { email: email.clone(), password, display_name: args.name, code })).await?
     } else {
         api.login(&email, password).await?
     };
 
     let (user, mut saved) = (signed_in.user, SignIns::load()?);
-    let (name, email) = (user.display_name.clone(), user.email.clone().unwrap_or_default());
+    let email = user.email.clone().unwrap_or(email);
+    // An Anygarden server gives no name, and shows this one.
+    let name =
+        if user.display_name.is_empty() { email.split('@').take(1).collect() } else { user.display_name.clone() };
     let hint = if Home::find()?.has_server() {
         format!(" Pass --user {name} to use this sign-in here.")
     } else {

@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow, bail};
 use pergola_sdk::rules::names::fold;
 use pergola_sdk::wire::{ErrorCode, rest::Secret};
-use pergola_sdk::{Api, ChatClient, local::Home};
+use pergola_sdk::{Api, ChatClient, anygarden, local::Home};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "sign-ins.json";
@@ -81,13 +81,16 @@ impl Identity {
         if let Some(token) = self.token.as_deref().filter(|token| !token.trim().is_empty()) {
             builder = builder.token(token);
         } else if self.user.is_some() || !self.is_on_the_servers_computer()? {
-            match (self.saved().await?, &self.user) {
-                (Some(saved), _) => builder = builder.server(saved.server).token(saved.token),
-                (None, Some(user)) => bail!("there is no saved sign-in for {user}; run `client-cli login`"),
-                (None, None) if self.server().is_some() => {
+            let home = Home::find()?;
+            let inherited = self.server().and_then(|server| anygarden::token_for(server, &home));
+            match (self.saved().await?, inherited, &self.user) {
+                (Some(saved), ..) => builder = builder.server(saved.server).token(saved.token),
+                (None, Some(token), _) => builder = builder.token(token),
+                (None, None, Some(user)) => bail!("there is no saved sign-in for {user}; run `client-cli login`"),
+                _ if self.server().is_some() => {
                     bail!("not signed in to that server; run `client-cli login --server URL`, or pass --token")
                 }
-                (None, None) => {}
+                _ => {}
             }
         }
         builder.connect().await.map_err(|error| match error.code() {

@@ -19,6 +19,7 @@
 //! ```
 
 mod agent;
+pub mod anygarden;
 mod api;
 mod child;
 mod client;

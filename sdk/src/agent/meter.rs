@@ -37,6 +37,11 @@ impl Meter {
         let call =
             build!(NewCall { id: id.clone(), cause_seq: Some(cause), model: model.to_owned(), estimated_input_tokens });
         let mut meter = Self { api: api.clone(), open: Some((id, sole)), draft: draft.clone(), estimated_input_tokens };
+        if api.is_anygarden() {
+            // It has no ledger.
+            meter.open = None;
+            return Ok(meter);
+        }
         patiently(|| api.start_call(prompt.room_id.as_str(), &call)).await.inspect_err(|_| meter.open = None)?;
         Ok(meter)
     }

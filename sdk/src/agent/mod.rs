@@ -120,7 +120,7 @@ impl Agent {
 
     /// Joins `rooms` and the agent's other rooms, and serves them until its access is gone. Drop the future to stop;
     /// a turn that was cut short is taken up again at the next start.
-    pub async fn run(self, client: ChatClient, rooms: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    pub async fn run(mut self, client: ChatClient, rooms: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
         let name = &client.me().display_name;
         if client.me().kind != pergola_wire::Kind::Agent {
             return Err(Error::Setup(format!("{name} is a person; use an agent's token, or an agent's name")));
@@ -135,6 +135,8 @@ impl Agent {
         }
         memberships.into_iter().for_each(|room| drop(discovered.send(room.id)));
 
+        // Anygarden has no routes for notes, or for history as a model may see it.
+        self.tools.retain(|tool| !(client.api().is_anygarden() && crate::tool::is_about_room(tool)));
         let shared = Arc::new(Shared { agent: self, api: client.api().clone(), discovered });
         let (client, mut joined, mut sessions) = (Arc::new(client), HashSet::new(), JoinSet::new());
         loop {

@@ -60,6 +60,7 @@ pub struct Session {
 impl Session {
     pub fn new(shared: Arc<Shared>, room: Room) -> Self {
         let (mind, reader, queue) = (Mind::new(room.state()), Reader::default(), VecDeque::new());
+        mind.lock().history = History::new(shared.agent.history_budget, false);
         Self { shared, room, mind, reader, queue, running: None, caught_up: false, is_outdated: false }
     }
 
@@ -234,6 +235,11 @@ impl Session {
 
     /// Takes over the server's record of this agent in this room.
     async fn recall(&mut self) -> Result<()> {
+        // Anygarden keeps none, so what this process knows stands.
+        if self.shared.api.is_anygarden() {
+            self.is_outdated = false;
+            return Ok(());
+        }
         let (room, budget) = (&self.room, self.shared.agent.history_budget);
         let memory = patiently(|| async {
             room.settle().await?;

@@ -25,6 +25,7 @@ pub struct Api {
     http: Client,
     server: Arc<Server>,
     token: Option<Secret>,
+    is_anygarden: bool,
 }
 
 enum Server {
@@ -45,6 +46,7 @@ impl Api {
             http: http::client(&url, false).map_err(Error::Setup)?,
             server: Arc::new(Server::At(url)),
             token: None,
+            is_anygarden: false,
         })
     }
 
@@ -82,6 +84,15 @@ impl Api {
     /// Whether this acts with the owner credential of the server on this computer.
     pub fn is_local_owner(&self) -> bool {
         self.token.is_none() && matches!(*self.server, Server::Local { .. })
+    }
+
+    /// Whether signing in showed this to be an Anygarden server, which has only the routes for rooms and messages.
+    pub fn is_anygarden(&self) -> bool {
+        self.is_anygarden
+    }
+
+    pub(crate) fn on_anygarden(self) -> Self {
+        Self { is_anygarden: true, ..self }
     }
 
     /// The server's address, in the one form that all ways of writing it share.
@@ -172,6 +183,10 @@ pub(crate) fn refusal(base: &Url, status: u16, body: &[u8]) -> Error {
         (Some(code), Some(detail), _) => Problem::new(code, detail).into(),
         (_, _, 401 | 403) => {
             Problem::new(ErrorCode::Forbidden, detail.unwrap_or("Access was refused; check the token")).into()
+        }
+        // Anygarden gives no code, and says only "Not Found" of a route that it lacks.
+        (_, Some(detail), 400 | 404 | 405 | 409 | 422) => {
+            Problem::new(ErrorCode::Invalid, format!("{detail}; this may need a Pergola server")).into()
         }
         _ => unreachable(base, &format!("it answered with HTTP {status}")),
     }

@@ -1,6 +1,6 @@
 use super::ChatClient;
 use crate::local::{self, Home};
-use crate::{Api, Result, text::setting};
+use crate::{Api, Result, anygarden, text::setting};
 use pergola_wire::rest::Secret;
 use std::time::Duration;
 use tokio::time::Instant;
@@ -28,7 +28,7 @@ impl ClientBuilder {
         Self { server: Some(url.into()), ..self }
     }
 
-    /// Defaults to `PERGOLA_TOKEN`, then to the owner credential.
+    /// Defaults to `PERGOLA_TOKEN`, then to [Anygarden's](anygarden::token_for), then to the owner credential.
     pub fn token(self, token: impl Into<Secret>) -> Self {
         Self { token: Some(token.into()), ..self }
     }
@@ -58,19 +58,21 @@ impl ClientBuilder {
         let server = setting(self.server.as_deref(), "PERGOLA_SERVER");
         let token = setting(self.token.as_ref().map(Secret::expose), "PERGOLA_TOKEN").map(Secret::from);
         let home = self.home.map_or_else(Home::find, Ok)?;
-        let mut api = Api::discover(server.as_deref(), token, home.clone())?;
+        let token = token.or_else(|| anygarden::token_for(server.as_deref()?, &home));
+        let api = Api::discover(server.as_deref(), token, home.clone())?;
         if api.is_local_owner() {
             wait_for(&api).await?;
         }
-        let sets_up = api.is_local_owner() || (self.agent.is_some() && api.me().await?.is_admin);
+        let (mut api, mut me) = anygarden::identify(api).await?;
+        let sets_up = api.is_local_owner() || (self.agent.is_some() && me.is_admin && !api.is_anygarden());
         let (owner, mut claim) = (sets_up.then(|| api.clone()), None);
         if let Some((owner, name)) = owner.as_ref().zip(self.agent) {
             let claimed = local::claim_agent(owner, &home, &name, self.engine.as_deref()).await?;
             api = owner.with_token(claimed.token.clone());
-            claim = Some(claimed);
+            (me, claim) = (api.me().await?, Some(claimed));
         }
         let silence_limit = self.silence_limit.unwrap_or(DEFAULT_SILENCE_LIMIT);
-        Ok(ChatClient { me: api.me().await?, api, owner, silence_limit, rooms: Default::default(), _claim: claim })
+        Ok(ChatClient { me, api, owner, silence_limit, rooms: Default::default(), _claim: claim })
     }
 }
 

@@ -1,12 +1,12 @@
 //! The task that keeps one room connected: it reconnects, resumes from its position, and resends.
 
+use super::connection::{Connection, Dialler};
 use super::mailbox::{Events, Mailbox, mailbox};
-use super::socket::Socket;
 use super::unconfirmed::{Pending, Unconfirmed};
 use super::{EventKind, Room, RoomState};
-use crate::{Api, Error, Result, http};
+use crate::{Error, Result, http};
 use pergola_core::resume::{Arrival, Position};
-use pergola_wire::{ClientFrame, ErrorCode, Message, MessageId, Resume, RoomId, Seq, ServerFrame, Welcome};
+use pergola_wire::{ClientFrame, ErrorCode, Message, MessageId, Resume, Seq, ServerFrame, Welcome};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,9 +32,7 @@ pub struct Status {
 }
 
 struct Link {
-    api: Api,
-    room: RoomId,
-    silence_limit: Duration,
+    dialler: Dialler,
     position: Position,
     requests: mpsc::UnboundedReceiver<Request>,
     unconfirmed: Unconfirmed,
@@ -45,15 +43,15 @@ struct Link {
 }
 
 /// Connects for the first time, which fails rather than retries, and leaves a task to keep the link up.
-pub async fn open(api: Api, room: RoomId, start: Resume, silence_limit: Duration) -> Result<Events> {
-    let (socket, welcome) = Socket::connect(&api, &room, &start, silence_limit).await?;
+pub async fn open(dialler: Dialler, start: Resume) -> Result<Events> {
+    let (connection, welcome) = dialler.connect(&start).await?;
     let ((requester, requests), (status, observer)) = (mpsc::unbounded_channel(), watch::channel(Status::default()));
-    let (mailbox, events) = mailbox(Room::new(room.clone(), requester, observer));
+    let (mailbox, events) = mailbox(Room::new(dialler.room.clone(), requester, observer));
     let (position, unconfirmed) = (Position::new(start), Unconfirmed::default());
-    let mut link = Link { api, room, silence_limit, position, requests, unconfirmed, status, mailbox, lagging: false };
-    link.begin(&socket, welcome);
+    let mut link = Link { dialler, position, requests, unconfirmed, status, mailbox, lagging: false };
+    link.begin(&connection, welcome);
     tokio::spawn(async move {
-        let Err(error) = link.run(socket).await;
+        let Err(error) = link.run(connection).await;
         link.status.send_modify(|status| status.ended = Some(error.clone()));
         link.emit(EventKind::Closed(error), 0);
     });
@@ -61,11 +59,11 @@ pub async fn open(api: Api, room: RoomId, start: Resume, silence_limit: Duration
 }
 
 impl Link {
-    async fn run(&mut self, mut socket: Socket) -> Result<Infallible> {
+    async fn run(&mut self, mut connection: Connection) -> Result<Infallible> {
         let mut waits = http::backoff(FIRST_WAIT, LONGEST_WAIT);
         loop {
             let opened_at = Instant::now();
-            let outcome = self.converse(socket).await;
+            let outcome = self.converse(connection).await;
             if outcome.is_ok() || opened_at.elapsed() > STABLE_AFTER {
                 waits = http::backoff(FIRST_WAIT, LONGEST_WAIT);
             }
@@ -73,32 +71,33 @@ impl Link {
                 Err(Error::Unreachable(cause)) => self.emit(EventKind::Disconnected(cause), 0),
                 other => other?,
             }
-            socket = self.reconnect(&mut waits).await?;
+            connection = self.reconnect(&mut waits).await?;
         }
     }
 
     /// Serves one connection. `Ok` asks for a new one, to read from the log what this one skipped.
-    async fn converse(&mut self, mut socket: Socket) -> Result<()> {
+    async fn converse(&mut self, mut connection: Connection) -> Result<()> {
         loop {
             tokio::select! {
-                frame = socket.next() => {
+                frame = connection.next() => {
                     let (frame, size) = frame?;
                     self.receive(frame, size)?;
                 }
-                request = self.requests.recv() => self.accept(request, Some(&socket))?,
+                request = self.requests.recv() => self.accept(request, Some(&connection))?,
                 () = self.mailbox.drained(), if self.lagging => return Ok(()),
             }
         }
     }
 
-    async fn reconnect(&mut self, waits: &mut impl Iterator<Item = Duration>) -> Result<Socket> {
-        let (api, room, resume) = (self.api.clone(), self.room.clone(), self.position.query().clone());
-        let silence_limit = self.silence_limit;
+    async fn reconnect(&mut self, waits: &mut impl Iterator<Item = Duration>) -> Result<Connection> {
+        let (dialler, resume) = (self.dialler.clone(), self.position.query().clone());
         let mut attempts = std::pin::pin!(async {
             loop {
                 tokio::time::sleep(waits.next().unwrap_or(LONGEST_WAIT)).await;
-                match Socket::connect(&api, &room, &resume, silence_limit).await {
-                    Err(error) if error.is_transient() => tracing::debug!(%room, %error, "still disconnected"),
+                match dialler.connect(&resume).await {
+                    Err(error) if error.is_transient() => {
+                        tracing::debug!(room = %dialler.room, %error, "still disconnected")
+                    }
                     outcome => return outcome,
                 }
             }
@@ -106,27 +105,27 @@ impl Link {
         loop {
             tokio::select! {
                 connected = &mut attempts => {
-                    let (socket, welcome) = connected?;
-                    self.begin(&socket, welcome);
-                    return Ok(socket);
+                    let (connection, welcome) = connected?;
+                    self.begin(&connection, welcome);
+                    return Ok(connection);
                 }
                 request = self.requests.recv() => self.accept(request, None)?,
             }
         }
     }
 
-    fn begin(&mut self, socket: &Socket, welcome: Welcome) {
+    fn begin(&mut self, connection: &Connection, welcome: Welcome) {
         self.lagging = false;
         self.position.welcome(&welcome);
         if welcome.log_replaced {
             self.unconfirmed.forget_positions();
         }
-        self.unconfirmed.frames().for_each(|frame| socket.send(&frame));
+        self.unconfirmed.frames().for_each(|frame| connection.send(&frame));
         self.status.send_modify(|status| status.state = Arc::new(RoomState::new(&welcome)));
         self.emit(EventKind::Connected(Box::new(welcome)), 0);
     }
 
-    fn accept(&mut self, request: Option<Request>, socket: Option<&Socket>) -> Result<()> {
+    fn accept(&mut self, request: Option<Request>, connection: Option<&Connection>) -> Result<()> {
         let frame = match request {
             Some(Request::Deliver(pending)) => {
                 let frame = pending.frame();
@@ -136,8 +135,8 @@ impl Link {
             Some(Request::Signal(frame)) => Some(frame),
             Some(Request::Leave) | None => return Err(Error::Left),
         };
-        if let (Some(socket), Some(frame)) = (socket, frame) {
-            socket.send(&frame);
+        if let (Some(connection), Some(frame)) = (connection, frame) {
+            connection.send(&frame);
         }
         Ok(())
     }

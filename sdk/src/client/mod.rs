@@ -1,9 +1,10 @@
 //! [`ChatClient`]: rooms that stay connected.
 //!
-//! Each joined room has a [`link`] task that owns its [`socket`]. A [`Room`] hands it things to send, and it puts
+//! Each joined room has a [`link`] task that owns its [`connection`]. A [`Room`] hands it things to send, and it puts
 //! what arrives in a [`mailbox`], which the client reads as [`Event`]s.
 
 mod builder;
+mod connection;
 mod event;
 mod link;
 mod mailbox;
@@ -16,9 +17,11 @@ pub use event::{Event, EventKind, RoomState};
 pub(crate) use mailbox::Events;
 pub(crate) use room::closing_answer;
 pub use room::{Receipt, Room};
+pub(crate) use socket::Socket;
 
 use crate::local::{self, AgentClaim};
-use crate::{Api, Error, Result};
+use crate::{Api, Error, Result, anygarden};
+use connection::Dialler;
 use futures_util::future::{FutureExt, OptionFuture};
 use futures_util::stream::{SelectAll, Stream, StreamExt};
 use pergola_wire::rest::Account;
@@ -62,7 +65,7 @@ impl ChatClient {
 
     /// Signs in with an API that is already set up.
     pub async fn with_api(api: Api) -> Result<Self> {
-        let (me, silence_limit) = (api.me().await?, builder::DEFAULT_SILENCE_LIMIT);
+        let ((api, me), silence_limit) = (anygarden::identify(api).await?, builder::DEFAULT_SILENCE_LIMIT);
         Ok(Self { me, api, owner: None, silence_limit, rooms: SelectAll::new(), _claim: None })
     }
 
@@ -147,13 +150,14 @@ impl ChatClient {
     pub async fn locate(&self, room: &str) -> Result<String> {
         match &self.owner {
             Some(owner) => local::ensure_member(owner, room, &self.me).await,
+            None if self.api.is_anygarden() => anygarden::room_id(&self.api, room).await,
             None => Ok(self.api.room(room).await?.room.id.to_string()),
         }
     }
 
     /// Connects to a room, for a caller that reads its events by itself.
     pub(crate) fn open(&self, room_id: &str, resume: Resume) -> impl Future<Output = Result<Events>> + use<> {
-        link::open(self.api.clone(), room_id.into(), resume, self.silence_limit)
+        link::open(Dialler::new(self.api.clone(), room_id.into(), self.silence_limit), resume)
     }
 }
 

@@ -3,12 +3,13 @@
 use crate::{Api, Error, Result, api, http};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, ClientFrame, CloseReason, PERGOLA_V1, Resume, RoomId};
+use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, CloseReason, PERGOLA_V1, Resume, RoomId};
 use pergola_wire::{ServerFrame, Welcome};
 use reqwest::Url;
+use serde::Serialize;
 use std::time::Duration;
 use tokio::{net::TcpStream, sync::mpsc, time::Instant};
-use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, protocol::WebSocketConfig};
+use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, Utf8Bytes, protocol::WebSocketConfig};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -19,6 +20,8 @@ const FRAMES_PER_FLUSH: usize = 256;
 type Stream = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 pub struct Socket {
+    /// The server selected `anygarden.v1`, though it was offered `pergola.v1`.
+    pub is_anygarden: bool,
     incoming: SplitStream<Stream>,
     /// Writing has a task of its own, so that a server that slows this sender is still read.
     outgoing: mpsc::UnboundedSender<Message>,
@@ -45,8 +48,8 @@ impl Socket {
         }
         let config = WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES);
         let handshake = tokio_tungstenite::connect_async_with_config(request, Some(config), true);
-        let (sink, incoming) = match tokio::time::timeout(http::CONNECT_TIMEOUT.min(silence_limit), handshake).await {
-            Ok(Ok((stream, _))) => stream.split(),
+        let (stream, response) = match tokio::time::timeout(http::CONNECT_TIMEOUT.min(silence_limit), handshake).await {
+            Ok(Ok(accepted)) => accepted,
             Ok(Err(tungstenite::Error::Http(response))) => {
                 return Err(api::refusal(
                     &base,
@@ -57,22 +60,35 @@ impl Socket {
             Ok(Err(error)) => return Err(api::unreachable(&base, &http::root_cause(&error))),
             Err(_) => return Err(api::unreachable(&base, "it did not answer in time")),
         };
-        let (outgoing, queued) = mpsc::unbounded_channel();
+        let is_anygarden = response.headers().get("sec-websocket-protocol").is_some_and(|name| name == ANYGARDEN_V1);
+        let ((sink, incoming), (outgoing, queued)) = (stream.split(), mpsc::unbounded_channel());
         let writer = AbortOnDropHandle::new(tokio::spawn(write(sink, queued)));
-        let mut socket =
-            Self { incoming, outgoing, _writer: writer, silence_limit, heard_at: Instant::now(), pinged: false };
+        let mut socket = Self {
+            is_anygarden,
+            incoming,
+            outgoing,
+            _writer: writer,
+            silence_limit,
+            heard_at: Instant::now(),
+            pinged: false,
+        };
         match socket.next().await? {
             (ServerFrame::Welcome(welcome), _) => Ok((socket, *welcome)),
             _ => Err(api::unreachable(&base, "its first frame is not a welcome")),
         }
     }
 
-    pub fn send(&self, frame: &ClientFrame) {
+    pub fn send(&self, frame: &impl Serialize) {
         self.outgoing.send(Message::text(serde_json::json!(frame).to_string())).ok();
     }
 
     /// The next frame and its size. A transient error means that reconnecting may help. Safe to cancel.
     pub async fn next(&mut self) -> Result<(ServerFrame, usize)> {
+        let text = self.next_text().await?;
+        Ok((serde_json::from_str(&text).unwrap_or(ServerFrame::Unknown), text.len()))
+    }
+
+    pub async fn next_text(&mut self) -> Result<Utf8Bytes> {
         let lost = |cause: &str| Error::Unreachable(cause.to_owned());
         loop {
             let patience = if self.pinged { self.silence_limit } else { self.silence_limit / 2 };
@@ -85,9 +101,7 @@ impl Socket {
             };
             (self.heard_at, self.pinged) = (Instant::now(), false);
             match message {
-                Some(Ok(Message::Text(text))) => {
-                    return Ok((serde_json::from_str(&text).unwrap_or(ServerFrame::Unknown), text.len()));
-                }
+                Some(Ok(Message::Text(text))) => return Ok(text),
                 Some(Ok(Message::Close(frame))) => {
                     return Err(match frame.and_then(|frame| CloseReason::from_code(frame.code.into())) {
                         Some(reason) if !reason.can_reconnect() => Error::Closed(reason),

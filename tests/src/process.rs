@@ -43,7 +43,9 @@ pub fn test_file(name: &str) -> String {
 pub(crate) fn command(name: &str, home: &Path) -> Command {
     let mut command = Command::new(binary(name));
     let is_setting = |name: &str| {
-        ["PERGOLA_", "OPENAI_", "ANTHROPIC_", "NOUS_", "RUST_LOG"].iter().any(|prefix| name.starts_with(prefix))
+        ["PERGOLA_", "OPENAI_", "ANTHROPIC_", "NOUS_", "ANYGARDEN_", "RUST_LOG"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
     };
     for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
         command.env_remove(name);

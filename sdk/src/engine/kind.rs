@@ -96,9 +96,9 @@ impl EngineKind {
 impl FromStr for EngineKind {
     type Err = Error;
 
-    /// In any case, and with `-` and `_` alike.
+    /// In any case, with `-` and `_` alike, and with Anygarden's `codex-cli` for `codex`.
     fn from_str(name: &str) -> Result<Self, Error> {
-        let plain = |name: &str| name.trim().to_lowercase().replace('_', "-");
+        let plain = |name: &str| name.trim().to_lowercase().replace('_', "-").replace("codex-cli", "codex");
         let unknown = || Error::Setup(format!("there is no engine {name}; choose one of {}", Self::listed()));
         Self::all().find(|kind| plain(kind.name()) == plain(name)).ok_or_else(unknown)
     }

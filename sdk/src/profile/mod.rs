@@ -1,6 +1,7 @@
 //! An agent's description, as profiles, team files and hosted agents share it. It names the variables that hold
 //! keys, never the keys.
 
+mod anygarden;
 mod engine;
 mod persona;
 mod tools;
@@ -28,6 +29,9 @@ pub struct Profile {
     pub engine: Option<EngineKind>,
     pub model: Option<String>,
     pub rooms: Vec<String>,
+    /// This and `tags` are for people who read the file.
+    pub description: Option<String>,
+    pub tags: Vec<String>,
 
     pub base_url: Option<Secret>,
     pub api_key_env: Option<String>,
@@ -56,6 +60,7 @@ pub struct Profile {
 
     /// `None` is history and notes, as far as the engine can use them.
     pub tools: Option<Vec<ToolChoice>>,
+    #[serde(deserialize_with = "anygarden::mcp_servers")]
     pub mcp_servers: BTreeMap<String, McpServer>,
     pub risky: Vec<String>,
 
@@ -76,15 +81,16 @@ struct Team {
 }
 
 impl Profile {
-    /// `name` is a file's path, or stands for `agents/NAME.yaml` in the Pergola folder.
+    /// `name` is a file's path, or stands for `agents/NAME.yaml` in the Pergola folder or else in `~/.anygarden`.
     pub fn load(name: &str, home: &Home) -> Result<Self> {
         let saved = home.path().join("agents").join(format!("{name}.yaml"));
         let places = [PathBuf::from(name), saved.clone(), saved.with_extension("yml")];
+        let mut places = places.into_iter().chain(crate::anygarden::user_file(&format!("agents/{name}.yaml")));
         let missing = || {
             Error::Setup(format!("there is no profile {name}; give a file's path, or save it as {}", saved.display()))
         };
-        let path = places.iter().find(|path| path.is_file()).ok_or_else(missing)?;
-        Ok(yaml::read::<Self>(path, UnknownKeys::Refuse)?.settle(path))
+        let path = places.find(|path| path.is_file()).ok_or_else(missing)?;
+        Ok(yaml::read::<Self>(&path, UnknownKeys::Refuse)?.settle(&path))
     }
 
     /// The `agents:` of a team file. Each is in the file's `rooms:` unless it names its own.
@@ -136,6 +142,7 @@ impl Profile {
             self.script.extend(backend.script);
             self.command.extend(backend.command);
         }
+        self.model = self.model.filter(|model| !model.trim().is_empty());
         self.origin = path.parent().unwrap_or(path).to_owned();
         // A program that is given by a relative path lies beside the file.
         let tools = self.tools.iter_mut().flatten().filter_map(ToolChoice::command_mut);

@@ -5,6 +5,7 @@ mod accounts;
 mod agent_cli;
 mod agent_loop;
 mod amendments;
+mod anygarden_files;
 mod chain_limit;
 mod chat_client;
 mod client_cli;

@@ -19,6 +19,8 @@ mod hosting;
 mod mcp;
 mod people;
 mod protocol_commands;
+#[cfg(unix)]
+mod python_sdk;
 mod real_model;
 mod routing;
 mod runs;

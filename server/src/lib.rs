@@ -27,6 +27,7 @@ mod server;
 mod socket;
 mod store;
 mod web;
+mod websocket;
 
 pub use config::Config;
 pub use hosting::Provider;

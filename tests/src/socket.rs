@@ -66,6 +66,15 @@ impl Socket {
         }
     }
 
+    /// The payload of the protocol's own next pong.
+    pub async fn pong(&mut self) -> Vec<u8> {
+        loop {
+            if let Message::Pong(payload) = within("a pong", self.stream.next()).await.unwrap().unwrap() {
+                return payload.into();
+            }
+        }
+    }
+
     /// The frames up to and including the next of this type.
     pub async fn until(&mut self, kind: &str) -> Vec<Value> {
         let mut frames = Vec::new();

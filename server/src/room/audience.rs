@@ -5,7 +5,7 @@
 
 use super::{Backlog, Joining, Outbox, Rooms, Signal, encode, state::State};
 use crate::store::Append;
-use axum::extract::ws::Utf8Bytes;
+use crate::websocket::Frames;
 use pergola_wire::runs::Run;
 use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Seq};
 use pergola_wire::{ServerFrame, Settings, Timestamp, Turn, TurnState, Typing, Welcome, build};
@@ -110,13 +110,13 @@ impl Audience {
     /// Delivers what has just been committed. `state` already includes it.
     pub fn publish(&mut self, state: &State, append: &Append) {
         let after = Seq(state.last_seq.0 - append.entries.len() as u64);
-        let frames: Vec<_> = append.entries.iter().map(|entry| encode(&entry.clone().into_frame())).collect();
+        let frames = Frames::text(append.entries.iter().map(|entry| entry.clone().into_frame()));
         for connection in &mut self.connections {
             // A release marks entries in the store, so agents have to read those from there.
             let is_current = connection.position == after && (!connection.is_agent || append.releases.is_empty());
             let visible = state.visible(connection.is_agent);
-            if is_current && visible > after {
-                connection.outbox.push(&frames[..(visible.0 - after.0) as usize]);
+            if is_current && visible > after && visible == state.last_seq {
+                connection.outbox.push([&frames]);
                 connection.position = visible;
             }
             connection.catch_up(state);
@@ -211,7 +211,7 @@ impl Audience {
         closed.collect()
     }
 
-    fn offer(&self, frame: &Utf8Bytes, to: impl Fn(&Connection) -> bool) {
+    fn offer(&self, frame: &Frames, to: impl Fn(&Connection) -> bool) {
         self.connections
             .iter()
             .filter(|connection| to(connection))

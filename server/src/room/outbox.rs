@@ -1,10 +1,12 @@
 //! One socket's queue, bounded in bytes. The room puts frames in and never waits; the socket takes them out.
 
 use super::lock;
-use axum::extract::ws::Utf8Bytes;
+use crate::websocket::Frames;
 use pergola_wire::{CloseReason, Seq, ServerFrame};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 use tokio::sync::Notify;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 /// A reader further behind than this is closed, and resumes from the log. Frames are shared between readers, so
@@ -12,9 +14,12 @@ use tokio_util::sync::CancellationToken;
 const LIMIT_BYTES: usize = 4 * 1024 * 1024;
 /// A reader further behind than this misses typing, presence and streamed text.
 const SIGNAL_LIMIT_BYTES: usize = 256 * 1024;
+/// Those frames alone cause a write at most this often, however many agents are streaming. A write costs far more
+/// than a frame does, and stored messages would wait behind them.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(40);
 
 pub enum Item {
-    Frame(Utf8Bytes),
+    Frames(Frames),
     Backlog(Backlog),
 }
 
@@ -39,16 +44,27 @@ struct Queue {
     items: Vec<Item>,
     bytes: usize,
     close: Option<CloseReason>,
+    pong: Option<Frames>,
+    /// Whether there is more to write than signals.
+    is_urgent: bool,
+    signals_wait_until: Option<Instant>,
+}
+
+impl Queue {
+    fn add(&mut self, item: Item) {
+        self.bytes += if let Item::Frames(frames) = &item { frames.size() } else { size_of::<Item>() };
+        self.items.push(item);
+    }
 }
 
 /// Encodes a frame once, for any number of sockets.
-pub fn encode(frame: &ServerFrame) -> Utf8Bytes {
-    serde_json::to_string(frame).expect("frames have only string keys").into()
+pub fn encode(frame: &ServerFrame) -> Frames {
+    Frames::text([frame])
 }
 
 impl Outbox {
     /// Queues frames that must arrive, or else closes the socket.
-    pub fn push<'a>(&self, frames: impl IntoIterator<Item = &'a Utf8Bytes>) {
+    pub fn push<'a>(&self, frames: impl IntoIterator<Item = &'a Frames>) {
         let mut queue = lock(&self.queue);
         if queue.close.is_some() {
             return;
@@ -58,37 +74,49 @@ impl Outbox {
             drop(queue);
             return self.close(CloseReason::SlowReader);
         }
-        for frame in frames {
-            queue.bytes += frame.len();
-            queue.items.push(Item::Frame(frame.clone()));
-        }
-        self.filled.notify_one();
+        frames.into_iter().for_each(|frames| queue.add(Item::Frames(frames.clone())));
+        self.hurry(queue);
     }
 
     pub fn send(&self, frame: &ServerFrame) {
         self.push([&encode(frame)]);
     }
 
-    /// Queues a frame that may be dropped.
-    pub fn offer(&self, frame: &Utf8Bytes) {
-        if lock(&self.queue).bytes <= SIGNAL_LIMIT_BYTES {
-            self.push([frame]);
+    /// Queues a signal: a frame that may wait a moment for others, or be dropped.
+    pub fn offer(&self, frame: &Frames) {
+        let mut queue = lock(&self.queue);
+        if queue.close.is_none() && queue.bytes <= SIGNAL_LIMIT_BYTES {
+            queue.add(Item::Frames(frame.clone()));
+            if queue.items.len() == 1 {
+                self.filled.notify_one();
+            }
         }
     }
 
     pub fn push_backlog(&self, backlog: Backlog) {
         let mut queue = lock(&self.queue);
         if queue.close.is_none() {
-            queue.bytes += size_of::<Item>();
-            queue.items.push(Item::Backlog(backlog));
-            self.filled.notify_one();
+            queue.add(Item::Backlog(backlog));
+            self.hurry(queue);
         }
+    }
+
+    /// Queues a pong, which does not wait for a backlog. Only the latest ping needs one.
+    pub fn push_pong(&self, pong: Frames) {
+        let mut queue = lock(&self.queue);
+        queue.pong = Some(pong);
+        self.hurry(queue);
+    }
+
+    pub fn take_pong(&self) -> Option<Frames> {
+        lock(&self.queue).pong.take()
     }
 
     /// Closes the socket after what is queued. The first reason stands.
     pub fn close(&self, reason: CloseReason) {
-        lock(&self.queue).close.get_or_insert(reason);
-        self.filled.notify_one();
+        let mut queue = lock(&self.queue);
+        queue.close.get_or_insert(reason);
+        self.hurry(queue);
         self.closed.cancel();
     }
 
@@ -103,14 +131,37 @@ impl Outbox {
     /// Waits for items or a close, and takes all there is. Safe to cancel.
     pub async fn take(&self) -> (Vec<Item>, Option<CloseReason>) {
         loop {
-            {
-                let mut queue = lock(&self.queue);
-                if !queue.items.is_empty() || queue.close.is_some() {
-                    queue.bytes = 0;
-                    return (std::mem::take(&mut queue.items), queue.close);
-                }
+            match self.try_take() {
+                Ok(taken) => return taken,
+                Err(Some(due)) => drop(timeout_at(due, self.filled.notified()).await),
+                Err(None) => self.filled.notified().await,
             }
-            self.filled.notified().await;
         }
+    }
+
+    /// The error says when the signals that are queued are due, if there are any.
+    fn try_take(&self) -> Result<(Vec<Item>, Option<CloseReason>), Option<Instant>> {
+        let mut queue = lock(&self.queue);
+        if !queue.is_urgent {
+            if queue.items.is_empty() {
+                return Err(None);
+            }
+            let now = Instant::now();
+            if queue.signals_wait_until.is_some_and(|due| now < due) {
+                return Err(queue.signals_wait_until);
+            }
+            queue.signals_wait_until = Some(now + SIGNAL_INTERVAL);
+        }
+        if let Some(pong) = queue.pong.take() {
+            queue.items.insert(0, Item::Frames(pong));
+        }
+        (queue.bytes, queue.is_urgent) = (0, queue.close.is_some());
+        Ok((std::mem::take(&mut queue.items), queue.close))
+    }
+
+    fn hurry(&self, mut queue: MutexGuard<Queue>) {
+        queue.is_urgent = true;
+        drop(queue);
+        self.filled.notify_one();
     }
 }

@@ -1,13 +1,13 @@
 //! The account socket: a person's rooms with their unread counts, sent whole whenever they change.
 
-use super::writer::{PING_INTERVAL, close_frame};
-use super::{handshake, refusal};
+use super::writer::PING_INTERVAL;
+use super::{CLOSE_GRACE, handshake, refusal};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::ApiResult;
 use crate::room::{News, encode};
-use axum::extract::State;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade, rejection::WebSocketUpgradeRejection};
+use crate::websocket::{Frames, Incoming, Sink, Source};
+use axum::extract::{Request, State};
 use axum::response::Response;
 use pergola_wire::{AccountId, ClientFrame, CloseReason, ErrorCode, RoomList, ServerFrame, build};
 use std::time::Duration;
@@ -18,26 +18,29 @@ use tokio::time::{Instant, sleep_until, timeout};
 const UPDATE_INTERVAL: Duration = Duration::from_millis(150);
 
 /// `GET /ws/account`
-pub async fn upgrade(
-    State(app): State<App>,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> ApiResult<Response> {
-    let (upgrade, token, _) = handshake(upgrade)?;
+pub async fn upgrade(State(app): State<App>, request: Request) -> ApiResult<Response> {
+    let (upgrade, token, _) = handshake(request)?;
     let caller = Caller::authenticate(&app, token.as_deref()).await.map_err(refusal)?;
     caller.require_person()?;
-    Ok(upgrade.on_upgrade(async move |mut socket| {
-        let reason = tokio::select! {
-            reason = serve(&app, &mut socket, token.as_deref(), &caller.account.id) => reason,
-            () = app.shutdown.cancelled() => Some(CloseReason::ShuttingDown),
+    Ok(upgrade.accept(async move |mut source, mut sink| {
+        let close = tokio::select! {
+            close = serve(&app, &mut source, &mut sink, token.as_deref(), &caller.account.id) => close,
+            () = app.shutdown.cancelled() => Some(Frames::close(CloseReason::ShuttingDown)),
         };
-        if let Some(reason) = reason {
-            send(&mut socket, close_frame(reason)).await;
+        if let Some(close) = close {
+            timeout(CLOSE_GRACE, sink.close(close)).await.ok();
         }
     }))
 }
 
-/// Returns why to close, or `None` if the peer has gone.
-async fn serve(app: &App, socket: &mut WebSocket, token: Option<&str>, account: &AccountId) -> Option<CloseReason> {
+/// Returns the close frame to send, or `None` if the peer has gone.
+async fn serve(
+    app: &App,
+    source: &mut Source,
+    sink: &mut Sink,
+    token: Option<&str>,
+    account: &AccountId,
+) -> Option<Frames> {
     let (mut news, mut sent) = (app.rooms.news(), None);
     let (mut due, mut updated_at, mut heard_at) = (Some(Instant::now()), Instant::now(), Instant::now());
     let mut pings = tokio::time::interval_at(heard_at + PING_INTERVAL, PING_INTERVAL);
@@ -47,26 +50,29 @@ async fn serve(app: &App, socket: &mut WebSocket, token: Option<&str>, account: 
             () = sleep_until(due.unwrap_or(updated_at)), if due.is_some() => {
                 // What has been announced so far is in the list that is about to be made.
                 (news, due, updated_at) = (news.resubscribe(), None, Instant::now());
-                let list = match list(app, token).await {
+                let list = match Box::pin(list(app, token)).await {
                     Ok(list) => list,
-                    Err(error) if error.code() == ErrorCode::Unauthenticated => return Some(CloseReason::Revoked),
-                    Err(_) => return Some(CloseReason::ServerFault),
+                    Err(error) if error.code() == ErrorCode::Unauthenticated => return Some(Frames::close(CloseReason::Revoked)),
+                    Err(_) => return Some(Frames::close(CloseReason::ServerFault)),
                 };
                 if sent.replace(list.clone()).as_ref() != Some(&list) {
-                    send(socket, Message::Text(encode(&ServerFrame::Rooms(list)))).await?;
+                    send(sink, encode(&ServerFrame::Rooms(list))).await?;
                 }
             }
-            message = socket.recv() => {
+            incoming = source.next() => {
                 heard_at = Instant::now();
-                if let Message::Text(text) = message?.ok()?
-                    && matches!(serde_json::from_str(&text), Ok(ClientFrame::Ping))
-                {
-                    send(socket, Message::Text(encode(&ServerFrame::Pong))).await?;
+                match incoming.ok()? {
+                    Incoming::Text(text) if matches!(serde_json::from_str(&text), Ok(ClientFrame::Ping)) => {
+                        send(sink, encode(&ServerFrame::Pong)).await?;
+                    }
+                    Incoming::Ping(pong) => send(sink, pong).await?,
+                    Incoming::Close(answer) => return Some(answer),
+                    Incoming::Text(_) | Incoming::Binary | Incoming::Pong => {}
                 }
             }
             _ = pings.tick() => {
                 (heard_at.elapsed() < 3 * PING_INTERVAL).then_some(())?;
-                send(socket, Message::Ping(Default::default())).await?;
+                send(sink, Frames::ping()).await?;
             }
         }
     }
@@ -88,6 +94,6 @@ async fn list(app: &App, token: Option<&str>) -> ApiResult<RoomList> {
     Ok(build!(RoomList { rooms: app.store.summaries(&account).await?, projects: app.store.projects(&account).await? }))
 }
 
-async fn send(socket: &mut WebSocket, message: Message) -> Option<()> {
-    timeout(PING_INTERVAL, socket.send(message)).await.ok()?.ok()
+async fn send(sink: &mut Sink, frames: Frames) -> Option<()> {
+    timeout(PING_INTERVAL, sink.send(frames)).await.ok()?.ok()
 }

@@ -8,20 +8,15 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
 use crate::room::{Command, Joining, Outbox};
-use axum::extract::ws::{WebSocket, WebSocketUpgrade, rejection::WebSocketUpgradeRejection};
-use axum::extract::{Path, Query, State};
+use crate::websocket::{Sink, Source, Upgrade};
+use axum::extract::{Path, Query, Request, State};
 use axum::{http::StatusCode, response::Response};
-use futures_util::StreamExt;
 use pergola_core::access::Permission;
+use pergola_wire::build;
 use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, CloseReason, ErrorCode, PERGOLA_V1, Resume, RoomId, Seq, Timestamp};
-use pergola_wire::{build, limits};
 use std::collections::HashMap;
 use std::time::Duration;
 
-/// Kept small: every open socket holds this much, even when idle.
-const READ_BUFFER_BYTES: usize = 4 * 1024;
-/// Queued frames are written in pieces of about this size.
-const WRITE_BUFFER_BYTES: usize = 32 * 1024;
 /// How long a closed socket has to take its last frames and the close reason.
 const CLOSE_GRACE: Duration = Duration::from_secs(10);
 
@@ -30,29 +25,21 @@ pub async fn upgrade(
     State(app): State<App>,
     Path(room): Path<String>,
     Query(query): Query<HashMap<String, String>>,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    request: Request,
 ) -> ApiResult<Response> {
-    let (upgrade, token, extended) = handshake(upgrade)?;
+    let (upgrade, token, extended) = handshake(request)?;
     let (room_id, joining, caller) = admit(&app, token.as_deref(), &room, &query, extended).await.map_err(refusal)?;
-    let tasks = app.tasks.clone();
-    Ok(upgrade.on_upgrade(move |socket| tasks.track_future(serve(app, socket, room_id, joining, caller.expires_at))))
+    let (tasks, joining, expires_at) = (app.tasks.clone(), Box::new(joining), caller.expires_at);
+    Ok(upgrade.accept(move |source, sink| tasks.track_future(serve(app, source, sink, room_id, joining, expires_at))))
 }
 
-/// The upgrade with its limits set, the token that it carries, and whether it offers `pergola.v1`.
-fn handshake(
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> ApiResult<(WebSocketUpgrade, Option<String>, bool)> {
-    let upgrade =
-        upgrade.map_err(|_| ApiError::invalid("This route is a WebSocket; connect with a WebSocket client"))?;
-    let offered: Vec<_> = upgrade.requested_protocols().filter_map(|protocol| protocol.to_str().ok()).collect();
-    let token = offered.iter().find_map(|protocol| protocol.strip_prefix(BEARER_PREFIX)).map(str::to_owned);
-    let extended = offered.contains(&PERGOLA_V1);
-    let upgrade = upgrade
-        .protocols([if extended { PERGOLA_V1 } else { ANYGARDEN_V1 }])
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .write_buffer_size(WRITE_BUFFER_BYTES)
-        .max_frame_size(limits::FRAME_BYTES)
-        .max_message_size(limits::FRAME_BYTES);
+/// The upgrade, the token that it carries, and whether it offers `pergola.v1`.
+fn handshake(request: Request) -> ApiResult<(Upgrade, Option<String>, bool)> {
+    let mut upgrade = Upgrade::of(request)
+        .ok_or_else(|| ApiError::invalid("This route is a WebSocket; connect with a WebSocket client"))?;
+    let token = upgrade.offered.iter().find_map(|protocol| protocol.strip_prefix(BEARER_PREFIX)).map(str::to_owned);
+    let extended = upgrade.offers(PERGOLA_V1);
+    upgrade.choose(if extended { PERGOLA_V1 } else { ANYGARDEN_V1 });
     Ok((upgrade, token, extended))
 }
 
@@ -98,7 +85,14 @@ async fn admit(
     Ok((record.room.id, joining, caller))
 }
 
-async fn serve(app: App, socket: WebSocket, room: RoomId, joining: Joining, expires_at: Option<Timestamp>) {
+async fn serve(
+    app: App,
+    mut source: Source,
+    mut sink: Sink,
+    room: RoomId,
+    joining: Box<Joining>,
+    expires_at: Option<Timestamp>,
+) {
     let (inbox, outbox) = (app.rooms.inbox(&room), joining.outbox.clone());
     let reader = reader::Reader {
         app: &app,
@@ -108,12 +102,11 @@ async fn serve(app: App, socket: WebSocket, room: RoomId, joining: Joining, expi
         token_version: joining.token_version,
         extended: joining.extended,
     };
-    if inbox.send(Command::Join(Box::new(joining))).await.is_err() {
+    if inbox.send(Command::Join(joining)).await.is_err() {
         outbox.close(CloseReason::ShuttingDown);
     }
-    let (sink, stream) = socket.split();
     let writing = async {
-        writer::write(sink, &outbox, &app.store, &room).await;
+        writer::write(&mut sink, &outbox, &app.store, &room).await;
         // Dropping the socket with input unread would reset it, and the peer could lose the frames just written.
         std::future::pending::<()>().await;
     };
@@ -125,10 +118,13 @@ async fn serve(app: App, socket: WebSocket, room: RoomId, joining: Joining, expi
         inbox.send(Command::Leave(outbox.clone())).await.ok();
         tokio::time::sleep(CLOSE_GRACE).await;
     };
-    tokio::select! {
-        () = reader.read(stream) => {}
-        () = writing => {}
-        () = closing => {}
-    }
+    let answer = tokio::select! {
+        answer = reader.read(&mut source) => answer,
+        () = writing => None,
+        () = closing => None,
+    };
     inbox.send(Command::Leave(outbox.clone())).await.ok();
+    if let Some(answer) = answer {
+        tokio::time::timeout(CLOSE_GRACE, sink.close(answer)).await.ok();
+    }
 }

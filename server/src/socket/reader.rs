@@ -2,13 +2,11 @@
 
 use crate::app::App;
 use crate::room::{Action, Command, Inbox, Outbox, Responder, Signal, Write};
-use axum::extract::ws::{Message, WebSocket};
-use futures_util::{StreamExt, stream::SplitStream};
+use crate::websocket::{Fault, Frames, Incoming, Source};
 use pergola_core::names;
 use pergola_wire::{Approval, ClientFrame, CloseReason, ErrorCode, ParticipantId, Problem, ServerFrame, limits};
 use serde::Deserialize;
-use std::{error::Error, sync::Arc, time::Duration};
-use tokio_tungstenite::tungstenite;
+use std::{sync::Arc, time::Duration};
 
 /// How long after a ping a client may stay silent.
 const PONG_TIMEOUT: Duration = Duration::from_secs(60);
@@ -27,25 +25,28 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Returns when the peer has gone or fallen silent.
-    pub async fn read(self, mut stream: SplitStream<WebSocket>) {
+    /// Returns when the peer has gone or fallen silent, with the answer to its close frame if it sent one.
+    pub async fn read(&self, source: &mut Source) -> Option<Frames> {
         let patience = super::writer::PING_INTERVAL + if self.extended { PONG_TIMEOUT } else { ANYGARDEN_PONG_TIMEOUT };
-        while let Ok(Some(message)) = tokio::time::timeout(patience, stream.next()).await {
-            match message {
+        loop {
+            match tokio::time::timeout(patience, source.next()).await.ok()? {
+                Ok(Incoming::Close(answer)) => return Some(answer),
                 Ok(_) if self.outbox.close_reason().is_some() => {}
-                Ok(Message::Text(text)) => {
-                    if let Err(problem) = self.dispatch(&text).await {
+                Ok(Incoming::Text(text)) => {
+                    // Boxed, so that an idle socket does not hold room for a frame.
+                    if let Err(problem) = Box::pin(self.dispatch(&text)).await {
                         self.refuse(problem, &text);
                     }
                 }
-                Ok(Message::Binary(_)) => self.refuse(bad_frame("frames are JSON text, not binary"), ""),
-                Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => {}
-                Err(error) if is_too_large(&error) => {
+                Ok(Incoming::Binary) => self.refuse(bad_frame("frames are JSON text, not binary"), ""),
+                Ok(Incoming::Ping(pong)) => self.outbox.push_pong(pong),
+                Ok(Incoming::Pong) => {}
+                Err(Fault::TooLarge) => {
                     self.outbox.close(CloseReason::FrameTooLarge);
                     // Nothing more can be read, but the writer still has to say why.
                     std::future::pending::<()>().await;
                 }
-                Err(_) => return,
+                Err(Fault::Broken) => return None,
             }
         }
     }
@@ -120,8 +121,4 @@ fn check_approval(approval: &Approval) -> Result<(), Problem> {
 fn bad_frame(complaint: &str) -> Problem {
     let complaint = &complaint[..complaint.floor_char_boundary(COMPLAINT_BYTES)];
     Problem::new(ErrorCode::BadFrame, format!("Bad frame: {complaint}"))
-}
-
-fn is_too_large(error: &axum::Error) -> bool {
-    matches!(error.source().and_then(|cause| cause.downcast_ref()), Some(tungstenite::Error::Capacity(_)))
 }

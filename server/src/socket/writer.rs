@@ -1,12 +1,12 @@
 //! Writes a socket: all that is queued in one flush, and backlogs page by page from the store.
 
-use crate::room::{Backlog, Item, Outbox, encode};
+use crate::room::{Backlog, Item, Outbox};
 use crate::store::{Entry, Store};
-use axum::extract::ws::{CloseFrame, Message, WebSocket};
-use futures_util::{FutureExt, SinkExt, stream::SplitSink};
+use crate::websocket::{Frames, Sink};
+use futures_util::FutureExt;
 use pergola_core::chain;
 use pergola_wire::{CloseReason, RoomId};
-use std::time::Duration;
+use std::{io, time::Duration};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
 pub const PING_INTERVAL: Duration = Duration::from_secs(30);
@@ -14,7 +14,7 @@ pub const PING_INTERVAL: Duration = Duration::from_secs(30);
 const PAGE_ENTRIES: u32 = 128;
 
 struct Writer<'a> {
-    sink: SplitSink<WebSocket, Message>,
+    sink: &'a mut Sink,
     outbox: &'a Outbox,
     store: &'a Store,
     room: &'a RoomId,
@@ -22,35 +22,33 @@ struct Writer<'a> {
 }
 
 /// Returns when the close frame is written or the peer has gone.
-pub async fn write(sink: SplitSink<WebSocket, Message>, outbox: &Outbox, store: &Store, room: &RoomId) {
+pub async fn write(sink: &mut Sink, outbox: &Outbox, store: &Store, room: &RoomId) {
     let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut writer = Writer { sink, outbox, store, room, pings };
     if let Ok(reason) = writer.drain().await {
-        writer.sink.send(close_frame(reason)).await.ok();
+        writer.sink.close(Frames::close(reason)).await.ok();
     }
 }
 
-pub fn close_frame(reason: CloseReason) -> Message {
-    Message::Close(Some(CloseFrame { code: reason.code(), reason: reason.text().into() }))
-}
-
 impl Writer<'_> {
-    async fn drain(&mut self) -> Result<CloseReason, axum::Error> {
+    async fn drain(&mut self) -> io::Result<CloseReason> {
         loop {
             let (items, close) = tokio::select! {
                 taken = self.outbox.take() => taken,
                 _ = self.pings.tick() => {
-                    self.ping().await?;
+                    self.sink.send(Frames::ping()).await?;
                     continue;
                 }
             };
             for item in items {
                 match item {
-                    Item::Frame(frame) => self.sink.feed(Message::Text(frame)).await?,
+                    Item::Frames(frames) => self.sink.feed(frames),
                     Item::Backlog(backlog) => {
+                        // Boxed, so that an idle socket does not hold room for a query.
+                        let replay = Box::pin(self.replay(backlog));
                         // What is queued behind an unfinished backlog must not be sent: it would leave a gap.
-                        if let Some(reason) = self.replay(backlog).await? {
+                        if let Some(reason) = replay.await? {
                             return Ok(reason);
                         }
                     }
@@ -64,36 +62,35 @@ impl Writer<'_> {
     }
 
     /// Sends a backlog, unless the socket is closed first.
-    async fn replay(&mut self, backlog: Backlog) -> Result<Option<CloseReason>, axum::Error> {
+    async fn replay(&mut self, backlog: Backlog) -> io::Result<Option<CloseReason>> {
         let Backlog { mut after, through, defuse } = backlog;
         while after < through {
             if let Some(reason) = self.outbox.close_reason() {
                 return Ok(Some(reason));
             }
             if self.pings.tick().now_or_never().is_some() {
-                self.ping().await?;
+                self.sink.send(Frames::ping()).await?;
             }
-            let entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await.unwrap_or_else(|error| {
+            if let Some(pong) = self.outbox.take_pong() {
+                self.sink.feed(pong);
+            }
+            let mut entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await.unwrap_or_else(|error| {
                 tracing::error!(room = %self.room, %error, "cannot read the log");
                 Vec::new()
             });
             if entries.is_empty() {
                 self.outbox.close(CloseReason::ServerFault);
             }
-            for mut entry in entries {
+            for entry in &mut entries {
                 after = entry.seq();
-                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, &mut entry)
+                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry)
                     && message.metadata.release().is_some_and(|release| release.as_context)
                 {
                     chain::defuse(message, context_window_enabled);
                 }
-                self.sink.feed(Message::Text(encode(&entry.into_frame()))).await?;
             }
+            self.sink.send(Frames::text(entries.into_iter().map(Entry::into_frame))).await?;
         }
         Ok(None)
-    }
-
-    async fn ping(&mut self) -> Result<(), axum::Error> {
-        self.sink.send(Message::Ping(Default::default())).await
     }
 }

@@ -3,6 +3,8 @@
 use pergola_tests::{Socket, TestApp};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, frame::Frame};
 
 #[tokio::test]
 async fn an_anygarden_agent_gets_the_frames_that_it_knows() {
@@ -149,6 +151,24 @@ async fn a_bad_frame_gets_an_error_with_its_client_id_and_the_socket_goes_on() {
     assert!(echo["seq"] == 1 && echo.to_string().len() < 800_000);
     socket.send_raw(Message::text("x".repeat(1024 * 1024 + 1))).await;
     assert_eq!(socket.next().await["code"], 1009);
+}
+
+#[tokio::test]
+async fn both_kinds_of_socket_join_fragments_answer_pings_and_return_a_close() {
+    let app = TestApp::start().await;
+    let ana = app.person("ana").await;
+    let offer = format!("pergola.v1, bearer.{}", ana.token.expose());
+    for path in ["rooms/r1", "account"] {
+        let mut socket = Socket::open_path(&app.url(), path, &offer).await.unwrap();
+        socket.send_raw(Message::Frame(Frame::message(r#"{"type":"#, OpCode::Data(Data::Text), false))).await;
+        socket.send_raw(Message::Ping("there?".into())).await;
+        assert_eq!(socket.pong().await, b"there?");
+        socket.send_raw(Message::Frame(Frame::message(r#""ping"}"#, OpCode::Data(Data::Continue), true))).await;
+        socket.expect("pong").await;
+        socket.send_raw(Message::Close(Some(CloseFrame { code: CloseCode::Away, reason: "bye".into() }))).await;
+        assert_eq!(socket.expect("close").await["code"], 1001, "{path}");
+    }
+    assert_eq!(app.boss().http("GET /../../ws/account", Value::Null).await.0, 400, "not a handshake");
 }
 
 #[tokio::test]

@@ -1,0 +1,17 @@
+//! The WebSocket protocol, on the TCP stream that an HTTP upgrade leaves.
+//!
+//! tungstenite checks the handshake and reads and writes frame headers. Its streams are not used, because each keeps
+//! two buffers at their largest size and copies every frame into one of them. Here [`Frames`] are encoded once for
+//! all their readers, a [`Sink`] hands them to the kernel as they are, and an idle socket holds no buffer.
+
+mod decoder;
+mod frames;
+mod sink;
+mod source;
+mod upgrade;
+
+pub use decoder::{Fault, Incoming};
+pub use frames::Frames;
+pub use sink::Sink;
+pub use source::Source;
+pub use upgrade::Upgrade;

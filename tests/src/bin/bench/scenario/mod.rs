@@ -1,0 +1,62 @@
+//! What is measured. Each scenario is given a fresh server, and returns its figures.
+
+mod agents;
+mod memory;
+mod search;
+mod traffic;
+
+use crate::server::Peer::{self, Anygarden, JetStream, Nats, Pergola, Relay};
+use crate::{Options, report::Outcome, server::Server};
+use anyhow::Result;
+
+/// The size of a message's text, unless a scenario says otherwise.
+const BODY_BYTES: usize = 200;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Scenario {
+    /// One room of 100; 4 senders keep 8 messages each in flight
+    Fanout,
+    /// 100 rooms of 5; in each, one sender keeps 2 messages in flight
+    Rooms,
+    /// One room of 100, at 20 messages a second
+    Latency,
+    /// Sockets that do nothing, before and after each is sent 64 KB
+    Idle,
+    /// A room of 5 at 100 messages of 32 KB a second, without and with a sixth member who never reads
+    Slow,
+    /// A member comes back and reads all that they missed
+    Replay,
+    /// A first start, on an empty folder
+    Start,
+    /// 200 agents in one process, in rooms of 5, are asked in turn; their model answers at once
+    Agents,
+    /// The latency scenario with 20 agents in the room, first silent and then all streaming 100 tokens a second
+    Streaming,
+    /// Searches through English and Korean messages in 10 rooms
+    Search,
+}
+
+impl Scenario {
+    pub fn peers(self) -> &'static [Peer] {
+        match self {
+            Self::Fanout | Self::Rooms | Self::Latency | Self::Idle => &[Pergola, Nats, JetStream, Relay],
+            Self::Start => &[Pergola, Nats, JetStream, Relay, Anygarden],
+            Self::Slow | Self::Replay | Self::Agents | Self::Streaming | Self::Search => &[Pergola],
+        }
+    }
+
+    pub async fn run(self, server: &Server, options: &Options) -> Result<Outcome> {
+        match self {
+            Self::Fanout => traffic::fanout(server, options.seconds).await,
+            Self::Rooms => traffic::rooms(server, options.seconds).await,
+            Self::Latency => traffic::latency(server, options.seconds).await,
+            Self::Slow => traffic::slow(server, options.seconds).await,
+            Self::Replay => traffic::replay(server, options.missed.get()).await,
+            Self::Idle => memory::idle(server, options.sockets.get()).await,
+            Self::Start => memory::start(server).await,
+            Self::Agents => agents::answers(server).await,
+            Self::Streaming => agents::streaming(server, options.seconds).await,
+            Self::Search => search::run(server, options.stored.get()).await,
+        }
+    }
+}

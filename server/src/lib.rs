@@ -14,6 +14,7 @@
 mod app;
 mod auth;
 mod config;
+mod cron;
 mod data_folder;
 mod error;
 mod hosting;

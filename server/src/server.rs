@@ -59,7 +59,7 @@ impl Server {
 
         let (tasks, shutdown) = (TaskTracker::new(), CancellationToken::new());
         let app = Arc::new(Services {
-            rooms: Rooms::new(store.clone(), installation.epoch.clone(), tasks.clone(), shutdown.clone()),
+            rooms: Rooms::new(store.clone(), &installation, tasks.clone(), shutdown.clone()),
             store,
             auth: Auth::new(&installation),
             send_rate: SendRate::per_second(config.send_rate),
@@ -77,7 +77,6 @@ impl Server {
         if config.demo {
             hosting::prepare_demo(&app).await.map_err(|error| StartError::Demo(error.to_string()))?;
         }
-        app.rooms.resume_runs().await.map_err(broken)?;
         let needs_setup = app.needs_setup().await.map_err(broken)?;
         let setup_link = needs_setup.then(|| format!("{}/#setup={}", app.public_url, app.auth.setup_code.expose()));
         let announce = |path: PathBuf| {
@@ -116,6 +115,7 @@ impl Server {
         let serving = app.tasks.spawn(serving.into_future());
         tokio::select! {
             () = shutdown => {}
+            never = app.rooms.keep_time() => match never {},
             never = hosting::supervise(&app) => match never {},
         }
         stop_listening.cancel();

@@ -3,7 +3,7 @@
 use crate::access::{self, Permission};
 use crate::names::is_control;
 use pergola_wire::{
-    ChangeKind, ErrorCode, Message, Metadata, Participant, Problem, Reaction, Timestamp, build, limits,
+    ChangeKind, ErrorCode, Message, Metadata, NoticeKind, Participant, Problem, Reaction, Timestamp, build, limits,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +40,9 @@ impl Amendment {
         match self {
             Self::Delete if !is_own && access::check(Some(by.role), is_server_admin, Permission::Manage).is_err() => {
                 refuse(ErrorCode::Forbidden, "Only its author or a room admin can delete a message")
+            }
+            Self::Delete if message.metadata.notice_kind().is_some_and(NoticeKind::quotes_members) => {
+                Ok(delete(message, now))
             }
             _ if message.participant_id.is_none() => refuse(ErrorCode::Forbidden, "A server notice cannot be changed"),
             Self::Delete => Ok(delete(message, now)),

@@ -1,7 +1,6 @@
 //! The chain limit: agents may wake each other only so many times before a person has a say.
 
-use crate::policy::is_task;
-use pergola_wire::{Message, Metadata, Seq};
+use pergola_wire::Seq;
 use serde::{Deserialize, Serialize};
 
 /// The run of agent-to-agent messages at the end of a room's log.
@@ -42,19 +41,5 @@ impl Chain {
     /// Lets the chain go on. Returns the first held entry; what was held counts toward the next pause.
     pub fn resume(&mut self) -> Option<Seq> {
         self.held_from.take()
-    }
-}
-
-/// Makes a message that was released as context unable to wake an `anygarden.v1` agent, which knows no such mark
-/// and finds its name and task prefixes in the text by itself.
-pub fn defuse(message: &mut Message, context_window_enabled: bool) {
-    const WORD_JOINER: char = '\u{2060}';
-    message.metadata.remove(Metadata::MENTIONS);
-    if context_window_enabled {
-        message.metadata.insert(Metadata::INGEST_ONLY, true);
-    }
-    message.content = message.content.replace('@', &format!("@{WORD_JOINER}"));
-    if is_task(&message.content) {
-        message.content.insert(0, WORD_JOINER);
     }
 }

@@ -7,6 +7,8 @@
 //! - [`chain`] stops agents that keep waking each other.
 //! - [`turns`] keeps each agent's cursor and open turns.
 //! - [`protocol`] referees runs: gates, phases, team sessions, debates and AERC.
+//! - [`teams`] nominates speakers, runs errands between rooms and keeps the task list.
+//! - [`plain`] disarms text for agents that steer by text alone.
 //! - [`spending`] prices model calls and holds them to budgets.
 //! - [`amend`] edits, deletes and reacts to a message.
 //! - [`resume`] keeps a reader's place in the log.
@@ -17,9 +19,11 @@ pub mod amend;
 pub mod chain;
 pub mod mentions;
 pub mod names;
+pub mod plain;
 pub mod policy;
 pub mod protocol;
 pub mod resume;
 pub mod routing;
 pub mod spending;
+pub mod teams;
 pub mod turns;

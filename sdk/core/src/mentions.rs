@@ -176,7 +176,7 @@ fn url_len(before: &str, rest: &str) -> Option<usize> {
     is_url.then(|| rest.find(ends).unwrap_or(rest.len()))
 }
 
-fn code_spans(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn code_spans(text: &str) -> Vec<Range<usize>> {
     if !text.contains(['`', '~', '\t']) && !text.contains("    ") {
         return Vec::new();
     }

@@ -5,7 +5,7 @@ use crate::mentions::{self, Target};
 use crate::names::fold;
 use crate::policy::is_task;
 use pergola_wire::runs::RunMark;
-use pergola_wire::{Mention, Message, Metadata, Participant, ParticipantId, Role, Room, Strategy};
+use pergola_wire::{Mention, Message, Metadata, NoticeKind, Participant, ParticipantId, Role, Room, Strategy};
 use std::collections::HashSet;
 
 /// Mentions of ids that are not in the roster cost the sender nothing, so they are capped to keep frames small.
@@ -18,6 +18,8 @@ pub struct Scene<'a> {
     roster: &'a [Participant],
     last_addressed: Option<&'a ParticipantId>,
     thread: Option<Option<&'a ParticipantId>>,
+    nominee: Option<&'a ParticipantId>,
+    is_quiet: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,7 +43,7 @@ pub struct Route {
 impl<'a> Scene<'a> {
     /// `roster` is in order of joining.
     pub fn new(room: &'a Room, roster: &'a [Participant]) -> Self {
-        Self { room, roster, last_addressed: None, thread: None }
+        Self { room, roster, last_addressed: None, thread: None, nominee: None, is_quiet: false }
     }
 
     /// The agent that a person last spoke with.
@@ -56,6 +58,18 @@ impl<'a> Scene<'a> {
         Self { thread: Some(last_agent), ..self }
     }
 
+    /// The agent whose turn it is, if the message addresses nobody.
+    #[must_use]
+    pub fn nominating(self, nominee: Option<&'a ParticipantId>) -> Self {
+        Self { nominee, ..self }
+    }
+
+    /// Has no agent answer a message that addresses nobody.
+    #[must_use]
+    pub fn quiet(self, is_quiet: bool) -> Self {
+        Self { is_quiet, ..self }
+    }
+
     pub fn route(&self, sender: &Participant, content: &str) -> Route {
         let readers = self.roster.iter().filter(|member| member.is_agent() && member.id != sender.id);
         let speakers = readers.clone().filter(|agent| agent.role != Role::Observer);
@@ -66,7 +80,7 @@ impl<'a> Scene<'a> {
         let addressed = route.mentions.iter().any(|mention| !matches!(mention, Mention::Room { .. }));
         let mut to_all = self.thread.is_none() && is_task(content);
         let mut to_nobody = false;
-        if !addressed && !to_all && !sender.is_agent() {
+        if !addressed && !to_all && (!sender.is_agent() || self.nominee.is_some()) {
             match self.audience(&agents) {
                 Audience::All => to_all = true,
                 Audience::One(id, via) => route.mentions.push(chosen(id, via)),
@@ -124,7 +138,9 @@ impl<'a> Scene<'a> {
         let present = |id: Option<&ParticipantId>| agents.iter().find(|agent| Some(&agent.id) == id);
         let one = |agent: Option<&&'a Participant>, via| agent.map_or(Audience::Nobody, |a| Audience::One(&a.id, via));
         match (self.thread, self.room.speaker_strategy, agents) {
+            _ if self.is_quiet => Audience::Nobody,
             (Some(last_agent), _, _) => one(present(last_agent), "thread"),
+            (None, strategy, _) if self.nominee.is_some() => one(present(self.nominee), strategy.as_str()),
             (None, Strategy::ListenOnly, _) => Audience::Nobody,
             (None, Strategy::FirstResponder, _) => {
                 let representative = agents.iter().find(|agent| agent.agent_id == self.room.representative_agent_id);
@@ -156,6 +172,11 @@ pub fn addresses(mentions: &[Mention], member: &Participant) -> bool {
 }
 
 impl Route {
+    /// Whether the room's strategy, and not the sender, chose who answers.
+    pub fn is_chosen(&self) -> bool {
+        self.mentions.iter().any(|mention| matches!(mention, Mention::User { via: Some(via), .. } if via != "everyone"))
+    }
+
     /// Replaces whatever the sender put under the server's keys with this route.
     pub fn stamp(&self, message: &mut Message, sender: &Participant) {
         let metadata = &mut message.metadata;
@@ -181,17 +202,37 @@ impl Route {
     }
 }
 
+impl Route {
+    /// One that the server has decided: `wakes` are to answer, and `delivered_to` get it whatever the flags.
+    fn decided(wakes: &[ParticipantId], via: &str, delivered_to: &[ParticipantId], scene: Scene<'_>) -> Self {
+        let Scene { room, roster, .. } = scene;
+        let passed_over = roster.iter().filter(|member| member.is_agent() && !delivered_to.contains(&member.id));
+        let withheld = passed_over.filter(|agent| !room.context_window_enabled || agent.context_window_opt_out);
+        Self {
+            mentions: wakes.iter().map(|agent| chosen(agent, via)).collect(),
+            ingest_only: true,
+            withheld_from: withheld.map(|agent| agent.id.clone()).collect(),
+            is_unshared: !room.context_window_enabled,
+            ..Self::default()
+        }
+    }
+}
+
+/// Routes a notice that quotes members, and so is shared only as their messages are.
+pub fn stamp_notice(notice: &mut Message, kind: NoticeKind, to: Option<&ParticipantId>, scene: Scene<'_>) {
+    let to = to.map_or(&[][..], std::slice::from_ref);
+    let mut route = Route::decided(to, kind.as_str(), to, scene);
+    route.ingest_only = scene.room.context_window_enabled || to.is_empty();
+    if kind == NoticeKind::Errand {
+        (route.withheld_from, route.is_unshared, route.ingest_only) = (Vec::new(), false, true);
+    }
+    route.stamp(notice, &Participant::default());
+    notice.metadata.insert(Metadata::SYSTEM_ORIGIN, kind.as_str());
+}
+
 /// Routes a message as its run has decided. To an SDK that knows nothing of runs it is context, or a mention.
 pub fn stamp_run(message: &mut Message, mark: &RunMark, room: &Room, roster: &[Participant]) {
-    let passed_over = roster.iter().filter(|member| member.is_agent() && !mark.delivered_to.contains(&member.id));
-    let withheld = passed_over.filter(|agent| !room.context_window_enabled || agent.context_window_opt_out);
-    let route = Route {
-        mentions: mark.wakes.iter().map(|agent| chosen(agent, "run")).collect(),
-        ingest_only: true,
-        withheld_from: withheld.map(|agent| agent.id.clone()).collect(),
-        is_unshared: !room.context_window_enabled,
-        ..Route::default()
-    };
+    let route = Route::decided(&mark.wakes, "run", &mark.delivered_to, Scene::new(room, roster));
     let (files, sender) = (
         message.metadata.attachments(),
         roster.iter().find(|member| Some(&member.id) == message.participant_id.as_ref()),

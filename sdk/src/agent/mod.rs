@@ -25,11 +25,11 @@ pub(crate) use reader::Reader;
 pub use teammate::Teammate;
 pub use teamwork::Step;
 
-use crate::{Api, ChatClient, Engine, Error, Result, Tool, http};
+use crate::{Api, ChatClient, Engine, Error, Result, Room, Tool, http};
 use pergola_wire::{CloseReason, Resume, RoomId, build};
 use session::Session;
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tokio::{sync::mpsc, task::JoinSet};
 
@@ -55,6 +55,21 @@ struct Shared {
     api: Api,
     /// Rooms that the agent turns out to be a member of.
     discovered: mpsc::UnboundedSender<RoomId>,
+    /// The rooms that it is serving.
+    rooms: Mutex<Vec<Room>>,
+}
+
+impl Shared {
+    fn rooms(&self) -> MutexGuard<'_, Vec<Room>> {
+        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The names of the rooms under `parent` that the agent is in.
+    fn sub_rooms(&self, parent: &RoomId) -> Vec<String> {
+        let states: Vec<_> = self.rooms().iter().map(Room::state).collect();
+        let under = states.iter().filter(|state| state.room.parent_room_id.as_ref() == Some(parent));
+        under.map(|state| state.room.name.clone()).collect()
+    }
 }
 
 impl Agent {
@@ -137,7 +152,7 @@ impl Agent {
 
         // Anygarden has no routes for notes, or for history as a model may see it.
         self.tools.retain(|tool| !(client.api().is_anygarden() && crate::tool::is_about_room(tool)));
-        let shared = Arc::new(Shared { agent: self, api: client.api().clone(), discovered });
+        let shared = Arc::new(Shared { agent: self, api: client.api().clone(), discovered, rooms: Mutex::default() });
         let (client, mut joined, mut sessions) = (Arc::new(client), HashSet::new(), JoinSet::new());
         loop {
             tokio::select! {
@@ -170,7 +185,12 @@ impl Agent {
 /// Serves one room, and returns why it cannot go on.
 async fn serve(shared: Arc<Shared>, client: Arc<ChatClient>, room: RoomId) -> Error {
     match patiently(|| client.open(room.as_str(), build!(Resume { unreported: true }))).await {
-        Ok(events) => Session::new(shared, events.room().clone()).run(events).await,
+        Ok(events) => {
+            shared.rooms().push(events.room().clone());
+            let error = Session::new(shared.clone(), events.room().clone()).run(events).await;
+            shared.rooms().retain(|served| *served.id() != room);
+            error
+        }
         Err(error) => error,
     }
 }

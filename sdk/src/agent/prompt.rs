@@ -4,7 +4,7 @@ use super::history::CONTEXT_MARK;
 use crate::RoomState;
 use crate::engine::Entry;
 use pergola_core::{protocol::brief, routing::addresses};
-use pergola_wire::{Message, Metadata, Participant, ParticipantId, runs::Run};
+use pergola_wire::{Message, Metadata, Participant, ParticipantId, Strategy, runs::Run};
 
 /// A reply of just this is silence, for models that cannot return nothing.
 pub const SILENCE: &str = "[SILENT]";
@@ -22,7 +22,14 @@ pub fn system(persona: &str, room: &RoomState, question: &Message, entries: &[En
         system += &format!(" Lines marked {CONTEXT_MARK} are background.");
     }
     if room.participants.iter().filter(|member| member.is_agent()).count() > 1 {
-        system += " An agent answers you only if you write @ before its name.";
+        system += match room.room.speaker_strategy {
+            Strategy::RoundRobin => " The agents speak in turn.",
+            Strategy::Orchestrator if room.room.orchestrator_agent_id == me.agent_id => {
+                " You lead the agents. To give one of them work, begin with [HANDOFF] @name. When the request is dealt \
+                 with, begin with [DONE] and give the answer."
+            }
+            _ => " An agent answers you only if you write @ before its name.",
+        };
     }
     let is_asked_by_person =
         !question.metadata.is_set(Metadata::NONCE) && addresses(&question.metadata.mentions(), &me);

@@ -18,6 +18,7 @@ impl Agent {
         let room = client.join(run.room_id.as_str()).await?;
         let shared = Arc::new(Shared {
             agent: self,
+            rooms: Default::default(),
             api: client.api().clone(),
             discovered: tokio::sync::mpsc::unbounded_channel().0,
         });

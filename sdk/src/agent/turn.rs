@@ -133,7 +133,9 @@ impl Turn {
 
     fn tools(&self) -> Vec<Tool> {
         let may_start = self.room.state().room.agents_start_runs;
-        self.shared.agent.tools.iter().cloned().chain(may_start.then(tool::start_run)).collect()
+        let delegate =
+            Some(self.shared.sub_rooms(self.room.id())).filter(|names| !names.is_empty()).map(tool::delegate);
+        self.shared.agent.tools.iter().cloned().chain(may_start.then(tool::start_run)).chain(delegate).collect()
     }
 
     fn is_read_only(&self) -> bool {

@@ -57,7 +57,7 @@ tools! {
     read_messages(Read, read_only: true): "Reads a room's latest messages, oldest first, each with its number.";
     search_messages(Search, read_only: true): "Finds the latest messages that hold a text, in one room or in all.";
     send_message(Send, read_only: false): "Posts to a room. If wait_for_mention gave you a question there, this is \
-        its answer. Write @name to ask another agent.";
+        its answer. Write @name to ask another agent, or /delegate SUB-ROOM and a task.";
     wait_for_mention(Wait, read_only: false): "Blocks until there is something for you to answer, and returns it with \
         what was said before. It returns the same question until you use send_message or stay_silent.";
     stay_silent(InRoom, read_only: false): "Leaves the question that wait_for_mention gave you unanswered.";
@@ -65,6 +65,8 @@ tools! {
     read_run(InRoom, read_only: true): "Shows a room's latest run: its phase, its proposal with the version, and the votes.";
     act_in_run(Acting, read_only: false): "Proposes, votes or writes in the room's run, which also deals with the \
         question that wait_for_mention gave you for it.";
+    tasks(Tasks, read_only: false): "A room's task list. With only the room it lists; a title adds a task; a number \
+        changes one.";
     update_notes(Notes, read_only: false): "Replaces your short notes on a room, which come with each question.";
 }
 

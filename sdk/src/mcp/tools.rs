@@ -3,7 +3,10 @@
 use super::mentions;
 pub use super::runs::{Acting, Start, act_in_run, read_run, start_run};
 use crate::client::closing_answer;
-use crate::{Api, ChatClient, Error, Result, RoomState, tool::transcript};
+use crate::{
+    Api, ChatClient, Error, Result, RoomState,
+    tool::{TaskRequest, transcript},
+};
 use pergola_wire::rest::{ContextQuery, Recollection};
 use pergola_wire::{Message, Outgoing, Participant, Seq, TurnState, build};
 use schemars::JsonSchema;
@@ -64,6 +67,18 @@ pub struct Notes {
     /// Its name or id
     room: String,
     text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Tasks {
+    /// Its name or id
+    room: String,
+    #[serde(flatten)]
+    request: TaskRequest,
+}
+
+pub async fn tasks(api: &Api, Tasks { room, request }: Tasks) -> Result<String> {
+    request.carry_out(api, &state(api, &room).await?).await
 }
 
 pub async fn list_rooms(api: &Api, _: Nothing) -> Result<String> {

@@ -22,6 +22,7 @@ pub enum ToolChoice {
 pub enum BuiltIn {
     History,
     Notes,
+    Tasks,
     ReadFiles,
     WriteFiles,
 }
@@ -35,6 +36,7 @@ impl Profile {
             match choice {
                 ToolChoice::BuiltIn(BuiltIn::History) => tools.extend(tool::history()),
                 ToolChoice::BuiltIn(BuiltIn::Notes) => tools.push(tool::notes()),
+                ToolChoice::BuiltIn(BuiltIn::Tasks) => tools.push(tool::tasks()),
                 ToolChoice::BuiltIn(_) if self.folder.is_none() => {
                     return Err(Error::Setup(
                         "the file tools need a folder to be confined to; name it with folder".into(),
@@ -68,7 +70,7 @@ impl Profile {
         let usual: &[_] = match program {
             Some(EngineKind::Command) => &[],
             Some(_) => &[BuiltIn::Notes],
-            None => &[BuiltIn::History, BuiltIn::Notes],
+            None => &[BuiltIn::History, BuiltIn::Notes, BuiltIn::Tasks],
         };
         let chosen = self.tools.clone().unwrap_or_else(|| usual.iter().copied().map(ToolChoice::BuiltIn).collect());
         let only_notes = self.mcp_servers.is_empty()
@@ -95,9 +97,10 @@ impl FromStr for BuiltIn {
         match name.trim().to_lowercase().replace('-', "_").as_str() {
             "history" => Ok(Self::History),
             "notes" => Ok(Self::Notes),
+            "tasks" => Ok(Self::Tasks),
             "read_files" => Ok(Self::ReadFiles),
             "write_files" => Ok(Self::WriteFiles),
-            _ => Err(Error::Setup("the built-in tools are history, notes, read_files and write_files".into())),
+            _ => Err(Error::Setup("the built-in tools are history, notes, tasks, read_files and write_files".into())),
         }
     }
 }

@@ -1,18 +1,23 @@
 //! What an agent's model may call: a Rust function, a command, the tools of an MCP server, and the built-in ones.
 
 mod command;
+mod delegate;
 mod files;
 mod mcp;
 mod room;
 mod start;
+mod tasks;
 mod team;
 
 pub use command::CommandTool;
+pub(crate) use delegate::delegate;
 pub use files::{read_files, write_files};
 pub use mcp::McpServer;
 pub(crate) use room::{NOTES, is_about_room, transcript};
 pub use room::{history, notes};
 pub(crate) use start::{RUN_STARTED, RunRequest, start_run};
+pub(crate) use tasks::TaskRequest;
+pub use tasks::tasks;
 pub(crate) use team::team;
 
 use crate::{Api, Room};

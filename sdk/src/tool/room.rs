@@ -52,7 +52,7 @@ pub fn notes() -> Tool {
 }
 
 pub fn is_about_room(tool: &Tool) -> bool {
-    [NOTES, "read_history", "search_history"].contains(&tool.name.as_str())
+    [NOTES, super::tasks::TASKS, "read_history", "search_history"].contains(&tool.name.as_str())
 }
 
 async fn page(Context { api, room }: Context, q: Option<String>, before: Option<u64>) -> Result<String, Error> {

@@ -277,6 +277,13 @@ string_enum! {
     }
 }
 
+impl NoticeKind {
+    /// Whether such a notice holds members' text, and may wake an agent to deal with it.
+    pub fn quotes_members(self) -> bool {
+        matches!(self, Self::Errand | Self::Pass | Self::Task)
+    }
+}
+
 records! {
     pub struct Attachment {
         pub id: FileId,

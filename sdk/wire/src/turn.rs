@@ -55,7 +55,7 @@ impl Rule {
         match self {
             Self::OwnMessage => "it wrote the message",
             Self::Deleted => "the message had been deleted",
-            Self::Notice => "server notices are never answered",
+            Self::Notice => "it is a server notice that does not wake it",
             Self::HeldByChainLimit => "the chain limit held the message until a person spoke",
             Self::Missed => "the question was too old by the time it arrived",
             Self::Stale => "the message was old by the time it arrived",

@@ -15,11 +15,15 @@ mod projects;
 mod providers;
 mod rooms;
 mod runs;
+mod schedules;
 mod sign_in;
 mod sign_up;
+mod slack;
+mod tasks;
 mod turns;
 mod usage;
 mod users;
+mod webhooks;
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
@@ -92,6 +96,13 @@ pub fn router(app: App) -> Router {
         .routes(routes!(runs::show))
         .routes(routes!(runs::log))
         .routes(routes!(runs::act))
+        .routes(routes!(tasks::list, tasks::create))
+        .routes(routes!(tasks::update, tasks::remove))
+        .routes(routes!(schedules::list, schedules::create))
+        .routes(routes!(schedules::update, schedules::remove))
+        .routes(routes!(webhooks::list, webhooks::create))
+        .routes(routes!(webhooks::remove))
+        .routes(routes!(webhooks::post))
         .routes(routes!(notes::show, notes::replace))
         .routes(routes!(calls::start))
         .routes(routes!(calls::end))

@@ -115,10 +115,17 @@ pub async fn update(
     patch.name = patch.name.as_deref().map(names::title).transpose()?.map(str::to_owned);
     check_description(patch.description.as_ref())?;
     patch.budget.as_ref().map(check_budget).transpose()?;
-    let strategies = [Strategy::MentionedOnly, Strategy::FirstResponder, Strategy::ListenOnly];
-    if patch.speaker_strategy.is_some_and(|strategy| !strategies.contains(&strategy)) {
-        let known = strategies.map(Strategy::as_str).join(", ");
+    if patch.speaker_strategy == Some(Strategy::Unknown) {
+        let known = "mentioned_only, first_responder, listen_only, round_robin, orchestrator";
         return Err(ApiError::invalid(format!("This server has no such speaker_strategy; use one of {known}")));
+    }
+    if patch.answer_seconds.is_some_and(|seconds| !(1..=24 * 3600).contains(&seconds)) {
+        return Err(ApiError::invalid("answer_seconds is from 1 to 86400; choose another"));
+    }
+    if let Some(agent) = patch.orchestrator_agent_id.as_ref().filter(|agent| !agent.as_str().is_empty())
+        && app.roster(&id).await?.iter().all(|member| member.agent_id.as_ref() != Some(agent))
+    {
+        return Err(ApiError::invalid("The orchestrator is not an agent of this room; add it first"));
     }
     app.store.update_room(&id, &patch).await.on_conflict(NAME_TAKEN)?;
     app.rooms.refresh(&id).await;
@@ -129,7 +136,8 @@ pub async fn update(
 #[utoipa::path(delete, path = "/rooms/{room}", responses((status = 204)))]
 pub async fn remove(State(app): State<App>, caller: Caller, Path(room): Path<String>) -> ApiResult<StatusCode> {
     let id = app.require(&caller, &room, Permission::Own).await?.room.id;
-    app.store.delete_room(&id).await.on_conflict("The room still has sub-rooms; delete them first")?;
+    let waiting = app.store.delete_room(&id).await.on_conflict("The room still has sub-rooms; delete them first")?;
+    waiting.iter().for_each(|room| app.rooms.wake(room));
     app.rooms.refresh(&id).await;
     Ok(StatusCode::NO_CONTENT)
 }

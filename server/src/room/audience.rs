@@ -4,9 +4,10 @@
 //! otherwise as a range to read from the log. Resuming, catching up and releasing held messages are all that case.
 
 use super::{Backlog, Joining, Outbox, Rooms, Signal, encode, state::State};
-use crate::store::Append;
+use crate::store::{Append, Entry};
 use crate::websocket::Frames;
-use pergola_wire::runs::Run;
+use pergola_core::plain;
+use pergola_wire::teams::TaskList;
 use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Seq};
 use pergola_wire::{ServerFrame, Settings, Timestamp, Turn, TurnState, Typing, Welcome, build};
 use std::sync::Arc;
@@ -83,6 +84,7 @@ impl Audience {
             context_window_opt_out: member.context_window_opt_out,
             ephemeral: state.room.ephemeral,
             speaker_strategy: state.room.speaker_strategy,
+            orchestrator_agent_id: state.room.orchestrator_agent_id.clone(),
             participants: self.roster(state),
             room: state.room.clone(),
             epoch: epoch.clone(),
@@ -111,9 +113,12 @@ impl Audience {
     pub fn publish(&mut self, state: &State, append: &Append) {
         let after = Seq(state.last_seq.0 - append.entries.len() as u64);
         let frames = Frames::text(append.entries.iter().map(|entry| entry.clone().into_frame()));
+        let differs =
+            append.entries.iter().any(|entry| matches!(entry, Entry::Message(message) if plain::differs(message)));
         for connection in &mut self.connections {
-            // A release marks entries in the store, so agents have to read those from there.
-            let is_current = connection.position == after && (!connection.is_agent || append.releases.is_empty());
+            // A release marks entries in the store, and a backlog is where they are adapted for a plain agent.
+            let reads_log = connection.is_agent && (!append.releases.is_empty() || (!connection.extended && differs));
+            let is_current = connection.position == after && !reads_log;
             let visible = state.visible(connection.is_agent);
             if is_current && visible > after && visible == state.last_seq {
                 connection.outbox.push([&frames]);
@@ -122,7 +127,10 @@ impl Audience {
             connection.catch_up(state);
         }
         for machine in append.runs.iter().filter(|_| !append.entries.is_empty()) {
-            self.show_run(machine.run());
+            self.tell_extended(&ServerFrame::Run(Box::new(machine.run().clone())));
+        }
+        if let Some(board) = &append.board {
+            self.tell_extended(&ServerFrame::Tasks(build!(TaskList { tasks: board.tasks().to_vec() })));
         }
         for turn in &append.turns {
             let agent = (was_changed_by_person(turn) || append.reopened.contains(turn)).then_some(&turn.participant_id);
@@ -156,6 +164,7 @@ impl Audience {
                 context_window_enabled: new.room.context_window_enabled,
                 ephemeral: new.room.ephemeral,
                 speaker_strategy: new.room.speaker_strategy,
+                orchestrator_agent_id: Some(new.room.orchestrator_agent_id.clone().unwrap_or_default()),
                 participants: self.roster(new),
                 room: new.room.clone(),
             }))));
@@ -163,8 +172,8 @@ impl Audience {
         self.connections.iter_mut().for_each(|connection| connection.catch_up(new));
     }
 
-    fn show_run(&self, run: &Run) {
-        let frame = encode(&ServerFrame::Run(Box::new(run.clone())));
+    fn tell_extended(&self, frame: &ServerFrame) {
+        let frame = encode(frame);
         self.connections
             .iter()
             .filter(|connection| connection.extended)
@@ -264,6 +273,6 @@ fn was_changed_by_person(turn: &Turn) -> bool {
 /// A member without the part that presence frames keep up to date.
 fn settled(member: &Participant) -> Participant {
     let mut member = member.clone();
-    member.last_seen_at = None;
+    (member.online, member.last_seen_at) = (false, None);
     member
 }

@@ -2,9 +2,11 @@
 
 use super::Outbox;
 use pergola_core::amend::Amendment;
+use pergola_core::teams::Sign;
 use pergola_wire::rest::TurnFilter;
 use pergola_wire::runs::{Act, NewRun};
-use pergola_wire::{ApprovalAnswer, MessageId, RunId, StreamedText, Turn};
+use pergola_wire::teams::{Task, TaskPatch};
+use pergola_wire::{ApprovalAnswer, MessageId, RunId, Seq, StreamedText, Turn};
 use pergola_wire::{CloseReason, Message, Outgoing, ParticipantId, Problem, Report, Resume, RoomId, ServerFrame};
 use std::sync::Arc;
 use tokio::sync::oneshot;
@@ -64,6 +66,13 @@ pub enum Action {
     Retry(TurnFilter),
     Approve(ApprovalAnswer),
     Run(RunAction),
+    /// From an Anygarden agent, on the entry that it is to answer.
+    Sign(Seq, Sign),
+    /// Changes the task with this number, or adds one.
+    Task(Option<u32>, TaskPatch),
+    DeleteTask(u32),
+    /// From the webhook with this name, whose id is the write's `by`.
+    Hook(String, Outgoing),
 }
 
 pub enum RunAction {
@@ -86,6 +95,7 @@ pub enum Outcome {
     Reported,
     Unchanged,
     Turns(Vec<Turn>),
+    Task(Task),
 }
 
 impl Write {
@@ -98,9 +108,9 @@ impl Write {
 
     pub fn client_id(&self) -> Option<&String> {
         match &self.action {
-            Action::Post(Outgoing { client_id, .. }) | Action::Run(RunAction::Act(_, Act { client_id, .. })) => {
-                client_id.as_ref()
-            }
+            Action::Post(Outgoing { client_id, .. })
+            | Action::Hook(_, Outgoing { client_id, .. })
+            | Action::Run(RunAction::Act(_, Act { client_id, .. })) => client_id.as_ref(),
             Action::Run(RunAction::Start(new)) => new.client_id.as_ref(),
             _ => None,
         }
@@ -112,7 +122,9 @@ impl Outcome {
     pub fn into_message(self) -> Message {
         match self {
             Self::Posted(message) | Self::Repeated(message) | Self::Amended(message) => message,
-            Self::Reported | Self::Unchanged | Self::Turns(_) => unreachable!("this action gives no message"),
+            Self::Reported | Self::Unchanged | Self::Turns(_) | Self::Task(_) => {
+                unreachable!("this action gives no message")
+            }
         }
     }
 

@@ -14,16 +14,20 @@ mod task;
 pub use command::{Action, Command, Joining, Outcome, Responder, RunAction, Signal, Write};
 pub use outbox::{Backlog, Item, Outbox, encode};
 
-use crate::store::Store;
+use crate::store::{Installation, Store};
 use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId, Timestamp};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{convert::Infallible, time::Duration};
 use tokio::sync::{broadcast, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// When a room's inbox is full its senders wait, which slows their sockets in turn.
 const INBOX_COMMANDS: usize = 256;
 const NEWS_ITEMS: usize = 1024;
+const ROUND: Duration = Duration::from_secs(5);
+/// How long agents have to come back after a restart, before they count as offline.
+const SETTLING: Duration = Duration::from_secs(15);
 
 /// The way in to a room's task. The task stays while anyone holds one.
 pub type Inbox = mpsc::Sender<Command>;
@@ -46,6 +50,7 @@ struct Shared {
     store: Store,
     epoch: String,
     up_since: Timestamp,
+    settled_at: Timestamp,
     news: broadcast::Sender<News>,
     running: Mutex<HashMap<RoomId, Inbox>>,
     /// Members with an open socket. Only their room's task adds and removes them.
@@ -56,10 +61,11 @@ struct Shared {
 
 impl Rooms {
     /// On `shutdown`, each room stores what it has been given, closes its sockets and ends.
-    pub fn new(store: Store, epoch: String, tasks: TaskTracker, shutdown: CancellationToken) -> Self {
+    pub fn new(store: Store, installation: &Installation, tasks: TaskTracker, shutdown: CancellationToken) -> Self {
         Self(Arc::new(Shared {
             store,
-            epoch,
+            epoch: installation.epoch.clone(),
+            settled_at: if installation.is_new { Timestamp::default() } else { Timestamp::now() + SETTLING },
             up_since: Timestamp::now(),
             news: broadcast::Sender::new(NEWS_ITEMS),
             running: Mutex::default(),
@@ -80,10 +86,20 @@ impl Rooms {
         inbox
     }
 
-    /// Starts the rooms whose runs have deadlines to keep.
-    pub async fn resume_runs(&self) -> crate::store::Result<()> {
-        self.0.store.rooms_with_runs().await?.iter().for_each(|room| drop(self.inbox(room)));
-        Ok(())
+    /// Has a room read its letters. It does not wait, since that room may be waiting for the caller's.
+    pub fn wake(&self, room: &RoomId) {
+        let inbox = self.inbox(room);
+        self.0.tasks.spawn(async move { inbox.send(Command::Refresh(oneshot::channel().0)).await.ok() });
+    }
+
+    /// Starts the rooms that have something to do with nobody in them. Each then keeps its own time.
+    pub async fn keep_time(&self) -> Infallible {
+        loop {
+            for (room, has_letters) in self.0.store.busy_rooms(Timestamp::now() + 2 * ROUND).await.unwrap_or_default() {
+                if has_letters { self.wake(&room) } else { drop(self.inbox(&room)) }
+            }
+            tokio::time::sleep(ROUND).await;
+        }
     }
 
     /// Has a member do something in a room, and returns once it is stored.

@@ -1,13 +1,14 @@
 //! What a room's task knows: a copy of what the store holds.
 
 use crate::store::{Flow, Snapshot};
+use pergola_core::teams::{Board, Clock, Errands, Letter};
 use pergola_core::{protocol::Machine, turns::Turns};
-use pergola_wire::{Participant, ParticipantId, Room, Seq};
+use pergola_wire::{Participant, ParticipantId, Room, Seq, Timestamp, teams::Schedule};
 use std::collections::HashMap;
 
 pub struct State {
     pub room: Room,
-    /// In order of joining. `online` is not kept here.
+    /// In order of joining.
     pub roster: Vec<Participant>,
     /// Each member's place in the roster, and its token version.
     index: HashMap<ParticipantId, (usize, i64)>,
@@ -16,19 +17,44 @@ pub struct State {
     pub turns: Turns,
     /// The run that is in progress.
     pub run: Option<Machine>,
+    pub errands: Errands,
+    pub board: Board,
+    pub schedules: Vec<Schedule>,
+    /// From other rooms, with their ids.
+    pub letters: Vec<(String, Letter)>,
+    /// Agents have until then to come back after the server's start.
+    settled_at: Timestamp,
 }
 
-impl From<Snapshot> for State {
-    fn from(Snapshot { room, flow, members, last_seq, turns, run }: Snapshot) -> Self {
+impl State {
+    pub fn new(snapshot: Snapshot, settled_at: Timestamp) -> Self {
+        let Snapshot { room, flow, members, last_seq, turns, run, errands, board, schedules, letters } = snapshot;
         let places = members.iter().enumerate();
         let index =
             places.map(|(place, member)| (member.participant.id.clone(), (place, member.token_version))).collect();
         let roster = members.into_iter().map(|member| member.participant).collect();
-        Self { room, roster, index, last_seq, flow, turns, run }
+        Self { room, roster, index, last_seq, flow, turns, run, errands, board, schedules, letters, settled_at }
     }
-}
 
-impl State {
+    pub fn member_mut(&mut self, id: &ParticipantId) -> Option<&mut Participant> {
+        self.index.get(id).map(|(place, _)| &mut self.roster[*place])
+    }
+
+    /// The room as of `now`, beside what changes with time.
+    pub fn at(&mut self, now: Timestamp) -> (Clock<'_>, &mut Flow, &mut Errands) {
+        let clock = Clock { room: &self.room, roster: &self.roster, now, settled_at: self.settled_at };
+        (clock, &mut self.flow, &mut self.errands)
+    }
+
+    /// When the room next has something to do by itself.
+    pub fn next_deadline(&mut self, now: Timestamp) -> Option<Timestamp> {
+        let (run, letters) = (self.run.as_ref().and_then(Machine::next_deadline), self.letters.first().map(|_| now));
+        let schedule = self.schedules.iter().filter_map(|schedule| schedule.next_at).min();
+        let (clock, flow, errands) = self.at(now);
+        let floor = flow.floor.next_deadline(clock).filter(|_| flow.chain.held_from().is_none());
+        [run, letters, schedule, floor, errands.next_deadline(clock)].into_iter().flatten().min()
+    }
+
     pub fn member(&self, id: &ParticipantId) -> Option<&Participant> {
         self.index.get(id).map(|(place, _)| &self.roster[*place])
     }

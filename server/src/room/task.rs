@@ -4,7 +4,6 @@ use super::{Action, Command, Joining, News, Outcome, Responder, Rooms, Signal, W
 use super::{audience::Audience, lookups::Lookups, plan, state::State};
 use crate::store::{Append, StoreError};
 use pergola_core::access::{self, Permission};
-use pergola_core::protocol::Machine;
 use pergola_wire::{CloseReason, ErrorCode, Message, Metadata, ParticipantId, Problem, RoomId, RoomRef, ServerFrame};
 use pergola_wire::{Timestamp, build, limits};
 use std::ops::RangeInclusive;
@@ -56,7 +55,8 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
 async fn load(rooms: &Rooms, id: &RoomId) -> Result<State, Ended> {
     match rooms.0.store.snapshot(id).await {
         Ok(snapshot) => {
-            let mut state = snapshot.map(State::from).ok_or(CloseReason::Removed)?;
+            let mut state = State::new(snapshot.ok_or(CloseReason::Removed)?, rooms.0.settled_at);
+            state.roster.iter_mut().for_each(|member| member.online = rooms.is_online(&member.id));
             state.run.iter_mut().for_each(|machine| machine.allow_for_downtime(rooms.0.up_since));
             Ok(state)
         }
@@ -85,8 +85,11 @@ impl Task {
         let shutdown = self.rooms.0.shutdown.clone();
         let mut taken = Vec::new();
         loop {
-            let next_tick =
-                self.state.run.as_ref().and_then(Machine::next_deadline).map(|due| due.since(Timestamp::now()));
+            let now = Timestamp::now();
+            let next_tick = self.state.next_deadline(now).map(|due| due.since(now));
+            // The scheduler starts the room again before a schedule is due.
+            let is_busy = self.state.run.is_some() || self.state.flow.is_waiting;
+            let is_idle = self.audience.is_empty() && !is_busy && next_tick.is_none_or(|tick| tick > 2 * IDLE_LIFETIME);
             tokio::select! {
                 biased;
                 // What is already in the inbox is still stored and acknowledged.
@@ -94,8 +97,8 @@ impl Task {
                 count = commands.recv_many(&mut taken, super::INBOX_COMMANDS) => if count == 0 {
                     return Ok(());
                 },
-                () = tokio::time::sleep(next_tick.unwrap_or_default().clamp(*TICKS.start(), *TICKS.end())), if next_tick.is_some() => {}
-                () = tokio::time::sleep(IDLE_LIFETIME), if self.audience.is_empty() && next_tick.is_none() => {
+                () = tokio::time::sleep(next_tick.unwrap_or_default().clamp(*TICKS.start(), *TICKS.end())), if next_tick.is_some() && !is_idle => {}
+                () = tokio::time::sleep(IDLE_LIFETIME), if is_idle => {
                     if self.rooms.retire(&self.state.room.id, commands) {
                         return Ok(());
                     }
@@ -113,7 +116,7 @@ impl Task {
             Command::Write(write) => {
                 self.batch_bytes += WRITE_OVERHEAD_BYTES
                     + match &write.action {
-                        Action::Post(outgoing) => outgoing.content.len(),
+                        Action::Post(outgoing) | Action::Hook(_, outgoing) => outgoing.content.len(),
                         // Its frame carries a whole message, of a size that is not known yet.
                         Action::Amend { .. } => limits::CONTENT_BYTES,
                         Action::Report(report) => report.approval.as_ref().map_or(0, |asked| asked.arguments.len()),
@@ -128,8 +131,11 @@ impl Task {
             }
             Command::Join(joining) => self.join(*joining).await?,
             Command::Leave(outbox) => {
-                let member = self.audience.leave(&self.state, &outbox);
-                self.departures.extend(member.map(|member| (member, Timestamp::now())));
+                let (id, now) = (self.audience.leave(&self.state, &outbox), Timestamp::now());
+                if let Some(member) = id.as_ref().and_then(|id| self.state.member_mut(id)) {
+                    (member.online, member.last_seen_at) = (false, Some(now));
+                }
+                self.departures.extend(id.map(|id| (id, now)));
             }
             Command::Signal(from, signal) => self.signal(from, signal),
             Command::TellPlain(frame) => self.audience.tell_plain(&frame),
@@ -151,7 +157,11 @@ impl Task {
             ready = self.reload().await;
         }
         match ready {
-            Ok(()) => self.audience.join(&self.state, joining),
+            Ok(()) => {
+                let id = joining.participant.clone();
+                self.audience.join(&self.state, joining);
+                self.state.member_mut(&id).into_iter().for_each(|member| member.online = self.rooms.is_online(&id));
+            }
             Err(reason) => joining.outbox.close(reason),
         }
         ready
@@ -182,7 +192,10 @@ impl Task {
         let outcomes = loop {
             batch.retain(|write| !write.is_void());
             // A run may have something to say with no write at all: time has passed, or a member has gone.
-            if batch.is_empty() && self.departures.is_empty() && self.state.run.is_none() {
+            let now = Timestamp::now();
+            let is_due = self.state.run.is_some() || self.state.next_deadline(now).is_some_and(|due| due <= now);
+            let is_closing = self.state.room.archived_at.is_some() && self.state.flow.is_waiting;
+            if batch.is_empty() && self.departures.is_empty() && !is_due && !is_closing {
                 return Ok(());
             }
             let error = match self.commit(&batch).await {
@@ -205,16 +218,15 @@ impl Task {
 
     async fn commit(&mut self, batch: &[Write]) -> Result<Vec<Result<Outcome, Problem>>, StoreError> {
         let (store, last_seen) = (&self.rooms.0.store, std::mem::take(&mut self.departures));
-        let lookups = Lookups::fetch(store, &self.state.room.id, batch).await?;
-        let plan = plan::plan(&mut self.state, batch, lookups, Timestamp::now());
-        for (member, time) in &last_seen {
-            self.state.roster.iter_mut().filter(|m| m.id == *member).for_each(|m| m.last_seen_at = Some(*time));
-        }
+        let now = Timestamp::now();
+        let lookups = Lookups::fetch(store, &self.state, batch, now).await?;
+        let plan = plan::plan(&mut self.state, batch, lookups, now);
         let append = Arc::new(Append { last_seen, ..plan.append });
         if !append.is_empty() {
             store.append(append.clone()).await?;
             self.audience.publish(&self.state, &append);
         }
+        append.letters.iter().for_each(|(room, _)| self.rooms.wake(room));
         if !append.entries.is_empty() {
             self.rooms.announce(News::Room(append.room_id.clone()));
         }
@@ -255,7 +267,7 @@ impl Task {
             }
             Ok(Outcome::Repeated(message)) => outbox.send(&ServerFrame::Message(message)),
             Ok(Outcome::Reported) => outbox.send(&ServerFrame::Reported),
-            Ok(Outcome::Turns(_) | Outcome::Amended(_) | Outcome::Unchanged) => {}
+            Ok(Outcome::Turns(_) | Outcome::Task(_) | Outcome::Amended(_) | Outcome::Unchanged) => {}
             Err(problem) if problem.code == ErrorCode::Unavailable && matches!(write.action, Action::Report(_)) => {
                 outbox.close(CloseReason::ServerFault);
             }

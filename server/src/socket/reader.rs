@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::room::{Action, Command, Inbox, Outbox, Responder, Signal, Write};
 use crate::websocket::{Fault, Frames, Incoming, Source};
-use pergola_core::names;
+use pergola_core::{names, teams::Sign};
 use pergola_wire::{Approval, ClientFrame, CloseReason, ErrorCode, ParticipantId, Problem, ServerFrame, limits};
 use serde::Deserialize;
 use std::{sync::Arc, time::Duration};
@@ -78,7 +78,10 @@ impl Reader<'_> {
                 self.outbox.send(&ServerFrame::Pong);
                 return Ok(());
             }
-            ClientFrame::Lifecycle(_) => return Ok(()),
+            ClientFrame::Lifecycle(frame) => match Sign::of_lifecycle(&frame) {
+                Some((seq, sign)) => self.write(Action::Sign(seq, sign)),
+                None => return Ok(()),
+            },
             _ => return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint")),
         };
         // A room that has ended closes this socket itself.

@@ -4,7 +4,7 @@ use crate::room::{Backlog, Item, Outbox};
 use crate::store::{Entry, Store};
 use crate::websocket::{Frames, Sink};
 use futures_util::FutureExt;
-use pergola_core::chain;
+use pergola_core::plain;
 use pergola_wire::{CloseReason, RoomId};
 use std::{io, time::Duration};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
@@ -83,10 +83,8 @@ impl Writer<'_> {
             }
             for entry in &mut entries {
                 after = entry.seq();
-                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry)
-                    && message.metadata.release().is_some_and(|release| release.as_context)
-                {
-                    chain::defuse(message, context_window_enabled);
+                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry) {
+                    plain::adapt(message, context_window_enabled);
                 }
             }
             self.sink.send(Frames::text(entries.into_iter().map(Entry::into_frame))).await?;

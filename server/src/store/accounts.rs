@@ -14,6 +14,9 @@ pub struct Installation {
     pub jwt_secret: String,
     #[sqlx(try_from = "String")]
     pub owner_id: AccountId,
+    /// This start created it.
+    #[sqlx(default)]
+    pub is_new: bool,
 }
 
 #[derive(Clone, FromRow)]
@@ -77,7 +80,7 @@ impl Store {
         let query = sqlx::query_as("INSERT INTO installation VALUES (1, $1, $2, $3) RETURNING *");
         let created = query.bind(new_id::<String>()).bind(jwt_secret).bind(owner.as_str()).fetch_one(&mut *tx).await?;
         tx.commit().await?;
-        Ok(created)
+        Ok(Installation { is_new: true, ..created })
     }
 
     pub async fn account(&self, id: &AccountId) -> Result<Option<AccountRecord>> {

@@ -95,7 +95,9 @@ impl Store {
         } else {
             sqlx::query("DELETE FROM participants WHERE id = $1").bind(member.id.as_str()).execute(&mut *tx).await?;
             sqlx::query(
-                "UPDATE rooms SET representative_agent_id = NULL WHERE id = $1 AND representative_agent_id = $2",
+                "UPDATE rooms SET representative_agent_id = nullif(representative_agent_id, $2),
+                     orchestrator_agent_id = nullif(orchestrator_agent_id, $2)
+                 WHERE id = $1",
             )
             .bind(member.room_id.as_str())
             .bind(member.agent_id.as_ref().map(AccountId::as_str))

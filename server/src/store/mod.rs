@@ -7,12 +7,15 @@ mod entries;
 mod files;
 mod invites;
 mod ledger;
+mod letters;
 mod members;
 mod projects;
 mod rooms;
 mod runs;
+mod schedules;
 mod turns;
 mod unread;
+mod webhooks;
 mod writer;
 
 pub use accounts::{AccountRecord, Credentials, Installation};

@@ -1,12 +1,19 @@
 //! Rooms and their settings.
 
 use super::{Member, Result, Store, Tx, begin, entries, from_json, members, new_id, now, runs, to_json, turns};
+use super::{letters, schedules};
+use pergola_core::teams::{Board, Errands, Floor, Letter};
 use pergola_core::{chain::Chain, names::fold, protocol::Machine, turns::Turns};
 use pergola_wire::rest::{NewRoom, RoomPatch};
 use pergola_wire::spending::Budget;
+use pergola_wire::teams::Schedule;
 use pergola_wire::{AccountId, ParticipantId, ProjectId, Role, Room, RoomId, Seq, Strategy, Timestamp, build};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sqlx::FromRow;
+use sqlx::{FromRow, SqliteConnection};
+
+pub(super) const ERRANDS: &str = "errands";
+pub(super) const TASKS: &str = "tasks";
 
 /// What follows from a room's log and is stored with it, so that loading a room does not replay it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +22,9 @@ pub struct Flow {
     pub chain: Chain,
     /// The agent that a person last spoke with.
     pub last_addressed: Option<ParticipantId>,
+    pub floor: Floor,
+    /// It awaits a nominee or an errand's answers.
+    pub is_waiting: bool,
 }
 
 /// A room, and one account's place in it.
@@ -33,6 +43,10 @@ pub struct Snapshot {
     pub last_seq: Seq,
     pub turns: Turns,
     pub run: Option<Machine>,
+    pub errands: Errands,
+    pub board: Board,
+    pub schedules: Vec<Schedule>,
+    pub letters: Vec<(String, Letter)>,
 }
 
 macro_rules! select_rooms {
@@ -57,6 +71,8 @@ struct RoomRow {
     representative_agent_id: Option<String>,
     context_window_enabled: bool,
     speaker_strategy: String,
+    orchestrator_agent_id: Option<String>,
+    answer_seconds: i64,
     chain_limit: i64,
     agents_start_runs: bool,
     flow: String,
@@ -83,6 +99,8 @@ impl From<RoomRow> for RoomRecord {
             agents_start_runs: row.agents_start_runs,
             archived_at: row.archived_at.map(Timestamp::from_unix_micros),
             speaker_strategy: row.speaker_strategy.as_str().into(),
+            orchestrator_agent_id: row.orchestrator_agent_id.map(Into::into),
+            answer_seconds: row.answer_seconds.try_into().unwrap_or(0),
             chain_limit: row.chain_limit.try_into().unwrap_or(0),
             budget: from_json(row.budget.as_deref()).filter(Budget::is_limited),
         });
@@ -141,7 +159,15 @@ impl Store {
             last_seq,
             run: runs::active(&mut tx, id).await?,
             turns: turns::load(&mut tx, id).await?,
+            errands: part(&mut tx, id, ERRANDS).await?,
+            board: part(&mut tx, id, TASKS).await?,
+            schedules: schedules::list(&mut tx, id).await?,
+            letters: letters::list(&mut tx, id).await?,
         }))
+    }
+
+    pub async fn board(&self, id: &RoomId) -> Result<Board> {
+        part(&mut *self.readers.acquire().await?, id, TASKS).await
     }
 
     /// Creates a room with its owner and first members.
@@ -177,7 +203,9 @@ impl Store {
                  context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
                  speaker_strategy = coalesce($7, speaker_strategy), chain_limit = coalesce($8, chain_limit),
                  archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END,
-                 budget = coalesce($11, budget), agents_start_runs = coalesce($12, agents_start_runs)
+                 budget = coalesce($11, budget), agents_start_runs = coalesce($12, agents_start_runs),
+                 orchestrator_agent_id = nullif(coalesce($13, orchestrator_agent_id), ''),
+                 answer_seconds = coalesce($14, answer_seconds)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -191,7 +219,9 @@ impl Store {
         .bind(patch.archived)
         .bind(now())
         .bind(to_json(patch.budget.as_ref()))
-.bind(patch.agents_start_runs)
+        .bind(patch.agents_start_runs)
+        .bind(patch.orchestrator_agent_id.as_ref().map(AccountId::as_str))
+        .bind(patch.answer_seconds)
         .execute(&self.writer)
         .await?;
         Ok(())
@@ -203,15 +233,37 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes a room with its log. It is a conflict while the room has sub-rooms.
-    pub async fn delete_room(&self, id: &RoomId) -> Result<()> {
-        sqlx::query("DELETE FROM rooms WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
-        Ok(())
+    /// Deletes a room with its log, and returns the rooms that now have a letter about it. It is a conflict while the
+    /// room has sub-rooms.
+    pub async fn delete_room(&self, id: &RoomId) -> Result<Vec<RoomId>> {
+        let mut tx = begin(&self.writer).await?;
+        let waiting = letters::bounce(&mut tx, id).await?;
+        sqlx::query("DELETE FROM rooms WHERE id = $1").bind(id.as_str()).execute(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(waiting)
     }
 }
 
 pub(super) async fn set_flow(tx: &mut Tx, id: &RoomId, flow: &Flow) -> Result<()> {
-    let query = sqlx::query("UPDATE rooms SET flow = $2 WHERE id = $1");
-    query.bind(id.as_str()).bind(serde_json::json!(flow).to_string()).execute(&mut **tx).await?;
+    let query = sqlx::query("UPDATE rooms SET flow = $2, is_waiting = $3 WHERE id = $1");
+    query.bind(id.as_str()).bind(to_json(Some(flow))).bind(flow.is_waiting).execute(&mut **tx).await?;
+    Ok(())
+}
+
+pub(super) async fn part<T: DeserializeOwned + Default>(
+    connection: &mut SqliteConnection,
+    room: &RoomId,
+    name: &str,
+) -> Result<T> {
+    let query = sqlx::query_scalar::<_, String>("SELECT state FROM room_parts WHERE room_id = $1 AND name = $2");
+    let state = query.bind(room.as_str()).bind(name).fetch_optional(connection).await?;
+    Ok(from_json(state.as_deref()).unwrap_or_default())
+}
+
+pub(super) async fn set_part(tx: &mut Tx, room: &RoomId, name: &str, state: &(impl Serialize + Sync)) -> Result<()> {
+    let query = sqlx::query(
+        "INSERT INTO room_parts VALUES ($1, $2, $3) ON CONFLICT (room_id, name) DO UPDATE SET state = excluded.state",
+    );
+    query.bind(room.as_str()).bind(name).bind(to_json(Some(state))).execute(&mut **tx).await?;
     Ok(())
 }

@@ -57,12 +57,6 @@ impl Store {
         let through_seq = cut.unwrap_or(entries::last_seq(&mut tx, room).await?);
         Ok(Some(build!(RunLog { run, messages, through_seq, has_more: cut.is_some() })))
     }
-
-    pub async fn rooms_with_runs(&self) -> Result<Vec<RoomId>> {
-        let ids: Vec<String> =
-            sqlx::query_scalar("SELECT room_id FROM runs WHERE is_active").fetch_all(&self.readers).await?;
-        Ok(ids.into_iter().map(Into::into).collect())
-    }
 }
 
 pub(super) async fn active(connection: &mut SqliteConnection, room: &RoomId) -> Result<Option<Machine>> {

@@ -1,7 +1,9 @@
 //! The group-commit writer: one transaction, and so one sync to disk, for the appends of all rooms that are waiting.
 
-use super::{Entry, Flow, Result, Store, StoreError, begin, entries, members, rooms, runs, turns};
+use super::{Entry, Flow, Result, Store, StoreError, begin, entries, letters, members, rooms, runs, schedules, turns};
 use pergola_core::protocol::Machine;
+use pergola_core::teams::{Board, Errands, Letter};
+use pergola_wire::teams::Schedule;
 use pergola_wire::{ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
 use sqlx::SqlitePool;
 use std::ops::Range;
@@ -28,6 +30,15 @@ pub struct Append {
     pub flow: Option<Flow>,
     /// The runs that changed, as they now stand.
     pub runs: Vec<Machine>,
+    /// These two are set when they changed.
+    pub errands: Option<Errands>,
+    pub board: Option<Board>,
+    /// For other rooms.
+    pub letters: Vec<(RoomId, Letter)>,
+    /// The ids of the letters that this room has acted on.
+    pub taken: Vec<String>,
+    /// The schedules that came due, as they now stand, and when that was.
+    pub schedules: Vec<(Schedule, Timestamp)>,
     pub last_seen: Vec<(ParticipantId, Timestamp)>,
 }
 
@@ -37,6 +48,11 @@ impl Append {
             && self.turns.is_empty()
             && self.flow.is_none()
             && self.runs.is_empty()
+            && self.errands.is_none()
+            && self.board.is_none()
+            && self.letters.is_empty()
+            && self.taken.is_empty()
+            && self.schedules.is_empty()
             && self.last_seen.is_empty()
     }
 }
@@ -87,6 +103,21 @@ async fn commit(pool: &SqlitePool, appends: &[Arc<Append>]) -> Result<()> {
         }
         for run in &append.runs {
             runs::upsert(&mut tx, run).await?;
+        }
+        if let Some(errands) = &append.errands {
+            rooms::set_part(&mut tx, &append.room_id, rooms::ERRANDS, errands).await?;
+        }
+        if let Some(board) = &append.board {
+            rooms::set_part(&mut tx, &append.room_id, rooms::TASKS, board).await?;
+        }
+        for (to, letter) in &append.letters {
+            letters::send(&mut tx, to, letter).await?;
+        }
+        for id in &append.taken {
+            letters::take(&mut tx, id).await?;
+        }
+        for (schedule, due_at) in &append.schedules {
+            schedules::advance(&mut tx, schedule, *due_at).await?;
         }
         for (participant, time) in &append.last_seen {
             members::set_last_seen(&mut tx, participant, *time).await?;

@@ -165,7 +165,7 @@ async fn a_prompt_past_the_models_window_is_shortened_and_tried_again() {
     let model =
         Model::start(
             move |request| {
-                if request.text.len() > 1500 { Answer::error(400, too_long.clone()) } else { Answer::text("ok") }
+                if request.text.len() > 2100 { Answer::error(400, too_long.clone()) } else { Answer::text("ok") }
             },
         );
     let model = model.await;
@@ -175,7 +175,7 @@ async fn a_prompt_past_the_models_window_is_shortened_and_tried_again() {
     }
     let (question, oversized) = (ana.say("@Coder sum up").await, ana.say(format!("@Coder {}", "y".repeat(2000))).await);
     ana.reply("Coder", &question).await;
-    let accepted = model.requests().into_iter().find(|request| request.text.len() <= 1500).unwrap();
+    let accepted = model.requests().into_iter().find(|request| request.text.len() <= 2100).unwrap();
     assert!(accepted.text.contains("note 39") && accepted.text.contains("were left out"));
     assert_eq!(ana.verdict("Coder", &oversized).await.detail, Some(EngineError::PromptTooLong.to_string()));
 }

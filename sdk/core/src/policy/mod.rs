@@ -6,13 +6,14 @@ pub use cycle::Recent;
 
 use crate::mentions::{self, Target};
 use crate::names::fold;
+use pergola_wire::teams::{ErrandKind, ErrandStage};
 use pergola_wire::{AccountId, Mention, Message, Metadata, Participant, ParticipantId, Policy, Rule};
 use pergola_wire::{Role, Strategy, Timestamp};
 use serde::Serialize;
 use std::time::Duration;
 
 const TASK_PREFIXES: [&str; 2] = ["[DELEGATED]", "[ROOM_QUERY]"];
-const QUERY_RESULT_PREFIX: &str = "[취합 결과]";
+pub(crate) const QUERY_RESULT_PREFIX: &str = "[취합 결과]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -73,7 +74,7 @@ pub fn decide(message: &Message, view: &View) -> Decision {
         return respond(Rule::Run);
     }
     let decision = match &release {
-        _ if run.is_some() => ingest(Rule::Context),
+        _ if run.is_some() || is_delegating(message) => ingest(Rule::Context),
         Some(release) if release.as_context => ingest(Rule::HeldByChainLimit),
         _ => when_fresh(message, view),
     };
@@ -102,7 +103,13 @@ fn when_fresh(message: &Message, view: &View) -> Decision {
     let metadata = &message.metadata;
     let stamped = metadata.is_set(Metadata::INGEST_ONLY);
     let Some(sender) = &message.participant_id else {
-        return if stamped { ingest(Rule::Notice) } else { skip(Rule::Notice) };
+        let is_mine =
+            |mention: &Mention| matches!(mention, Mention::User { id, .. } if view.participant_ids.contains(id));
+        return match metadata.notice_kind() {
+            Some(kind) if kind.quotes_members() && metadata.mentions().iter().any(is_mine) => respond(Rule::Chosen),
+            _ if stamped => ingest(Rule::Notice),
+            _ => skip(Rule::Notice),
+        };
     };
     let mentions = metadata.mentions();
     let addressed = view.addressed(&mentions, message);
@@ -130,7 +137,7 @@ fn when_fresh(message: &Message, view: &View) -> Decision {
     if orchestrated && view.orchestrator_agent_id == view.agent_id {
         return respond(Rule::Orchestrator);
     }
-    let nominee = metadata.text("next_speaker_participant_id").map(ParticipantId::from);
+    let nominee = metadata.text(Metadata::NEXT_SPEAKER).map(ParticipantId::from);
     if matches!(view.speaker_strategy, Strategy::RoundRobin | Strategy::Orchestrator)
         && nominee.is_some_and(|nominee| view.participant_ids.contains(&nominee))
     {
@@ -215,7 +222,16 @@ pub fn is_query_result(message: &Message) -> bool {
     let metadata = &message.metadata;
     let from_person = message.participant_id.is_some() && !metadata.is_set(Metadata::NONCE);
     metadata.is_set("room_query_result")
+        || metadata.errand().is_some_and(|mark| mark.stage == ErrandStage::Result)
         || (!from_person && metadata.is_set(Metadata::INGEST_ONLY) && message.content.starts_with(QUERY_RESULT_PREFIX))
+}
+
+/// Whether it is a `/delegate` that the server has taken on.
+pub(crate) fn is_delegating(message: &Message) -> bool {
+    message
+        .metadata
+        .errand()
+        .is_some_and(|mark| (mark.kind, mark.stage) == (ErrandKind::Delegation, ErrandStage::Asked))
 }
 
 pub(crate) fn is_task(content: &str) -> bool {

@@ -67,10 +67,8 @@ impl Planner<'_> {
             (message.participant_id, message.client_id) = (Some(by.id.clone()), client_id.clone());
             message
         });
-        if !by.is_agent()
-            && let Some(held_from) = self.state.flow.chain.person_speaks()
-        {
-            self.release(held_from..self.state.last_seq.next(), true);
+        if !by.is_agent() {
+            self.end_chain(self.state.last_seq.next());
         }
         Ok(self.write_lines(message, lines))
     }

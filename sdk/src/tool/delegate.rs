@@ -1,0 +1,25 @@
+//! `delegate`, for an agent that is in a sub-room of the room where it is answering.
+
+use super::{Context, Tool};
+use pergola_core::names::fold;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+struct Delegation {
+    sub_room: String,
+    /// The whole task, since that room sees nothing else
+    task: String,
+}
+
+pub fn delegate(sub_rooms: Vec<String>) -> Tool {
+    let description = format!("Gives a task to the agents of a sub-room: {}", sub_rooms.join(", "));
+    Tool::typed("delegate", description, move |Delegation { sub_room, task }, Context { api, room }| {
+        let known = sub_rooms.iter().find(|name| fold(name) == fold(sub_room.trim().trim_start_matches('#'))).cloned();
+        let known = known.ok_or_else(|| format!("there is no such sub-room; choose one of {}", sub_rooms.join(", ")));
+        async move {
+            api.delegate(room.id().as_str(), &known?, &task).await.map_err(|error| error.to_string())?;
+            Ok::<_, String>("Delegated. You will be woken with the result, so do not wait for it.".to_owned())
+        }
+    })
+}

@@ -65,7 +65,9 @@ async fn engine(profile: &Profile, home: &Home) -> Finding {
 }
 
 async fn room(client: &ChatClient, name: &str) -> anyhow::Result<String> {
-    match client.api().room(name).await {
+    // Anygarden's routes take no names. Locating would create the room on Pergola, which a check must not.
+    let room = if client.api().is_anygarden() { client.locate(name).await? } else { name.to_owned() };
+    match client.api().room(&room).await {
         Ok(detail) => Ok(format!("{} members", detail.participants.len())),
         Err(error) if error.code() == Some(ErrorCode::NotFound) && client.me().is_admin => {
             Ok("it will be created".to_owned())

@@ -5,8 +5,9 @@ mod garden;
 use garden::{Garden, PASSWORD};
 use pergola_sdk::wire::{Message, Outgoing, Seq};
 use pergola_sdk::{EventKind, Start};
-use pergola_tests::{Answer, Chat, Model, Process, Proxy};
+use pergola_tests::{Answer, Chat, Model, Process, Proxy, binary};
 use serde_json::json;
+use tokio::process::Command;
 
 fn texts(messages: &[Message]) -> Vec<&str> {
     messages.iter().map(|message| message.content.as_str()).collect()
@@ -134,6 +135,16 @@ async fn an_agent_answers_what_came_while_it_was_stopped_cut_off_or_killed_in_a_
     ana.say("@Bot withheld").await;
     hears(&mut ana, "re: withheld").await;
     assert_eq!(replies(&garden).await, ["re: early", "re: away", "re: interrupted", "re: withheld"]);
+}
+
+#[tokio::test]
+async fn doctor_knows_the_agent_and_its_room() {
+    let (mut garden, model) = (Garden::start().await, Model::parrot().await);
+    let (bot, mut command) = (garden.agent("Bot").await, Command::new(binary("agent-cli")));
+    command.args(["doctor", "--engine", "openai", "--base-url", model.url(), "--room", "r1", "--server", &bot.url]);
+    command.env_clear().env("HOME", garden.home.path()).env("ANYGARDEN_TOKEN", bot.token.expose());
+    let found = Process::run(&mut command, "").await.ok();
+    assert!(found.contains(", as Bot") && found.contains("2 members"), "{found}");
 }
 
 #[tokio::test]

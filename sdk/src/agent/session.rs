@@ -97,7 +97,7 @@ impl Session {
             EventKind::Connected(welcome) => {
                 self.caught_up = false;
                 if welcome.log_replaced {
-                    self.running = None;
+                    (self.running, self.queue, self.reader) = Default::default();
                     self.mind.lock().ingested = Seq(0);
                 }
                 welcome.pending_rooms.into_iter().for_each(|room| drop(self.shared.discovered.send(room)));

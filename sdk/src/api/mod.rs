@@ -184,10 +184,11 @@ pub(crate) fn refusal(base: &Url, status: u16, body: &[u8]) -> Error {
         (_, _, 401 | 403) => {
             Problem::new(ErrorCode::Forbidden, detail.unwrap_or("Access was refused; check the token")).into()
         }
-        // Anygarden gives no code, and says only "Not Found" of a route that it lacks.
-        (_, Some(detail), 400 | 404 | 405 | 409 | 422) => {
-            Problem::new(ErrorCode::Invalid, format!("{detail}; this may need a Pergola server")).into()
+        // Anygarden gives no code.
+        (_, Some("Not Found" | "Method Not Allowed"), _) => {
+            Problem::new(ErrorCode::Invalid, "the server has no such route; this needs a Pergola server").into()
         }
+        (_, Some(detail), 400 | 404 | 409 | 422) => Problem::new(ErrorCode::Invalid, detail).into(),
         _ => unreachable(base, &format!("it answered with HTTP {status}")),
     }
 }

@@ -159,5 +159,6 @@ async fn client_cli_signs_in_and_chats_as_a_person() {
     let shown = run("--user ana --room r1 --wait", "hello").await.ok();
     assert!(shown.contains("ana: hello") && shown.contains("Bot: re: hello"), "{shown}");
     assert!(!garden.log().await[0].metadata.is_set("_nonce"));
+    assert!(run("prices delete m", "").await.reason().contains("this needs a Pergola server"));
     assert!(run("--room r2", "").await.reason().contains("this account is in no room r2"));
 }

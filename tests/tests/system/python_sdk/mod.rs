@@ -21,6 +21,7 @@ macro_rules! with_each_version {
 
 mod agents;
 mod clients;
+mod teams;
 
 use pergola_sdk::wire::Message;
 use pergola_tests::{Actor, Chat, Model, Process, TestApp, test_file};

@@ -64,8 +64,11 @@ impl Shared {
         self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The names of the rooms under `parent` that the agent is in.
+    /// The names of the rooms under `parent` that the agent can delegate to, which an Anygarden server has no way for.
     fn sub_rooms(&self, parent: &RoomId) -> Vec<String> {
+        if self.api.is_anygarden() {
+            return Vec::new();
+        }
         let states: Vec<_> = self.rooms().iter().map(Room::state).collect();
         let under = states.iter().filter(|state| state.room.parent_room_id.as_ref() == Some(parent));
         under.map(|state| state.room.name.clone()).collect()
@@ -150,7 +153,7 @@ impl Agent {
         }
         memberships.into_iter().for_each(|room| drop(discovered.send(room.id)));
 
-        // Anygarden has no routes for notes, or for history as a model may see it.
+        // Anygarden has no routes for our notes and tasks, or for history as a model may see it.
         self.tools.retain(|tool| !(client.api().is_anygarden() && crate::tool::is_about_room(tool)));
         let shared = Arc::new(Shared { agent: self, api: client.api().clone(), discovered, rooms: Mutex::default() });
         let (client, mut joined, mut sessions) = (Arc::new(client), HashSet::new(), JoinSet::new());

@@ -3,12 +3,12 @@
 use crate::auth::{Auth, Caller};
 use crate::error::{ApiError, ApiResult};
 use crate::hosting::Host;
-use crate::room::{Command, News, Rooms};
+use crate::room::{News, Rooms};
 use crate::send_rate::SendRate;
 use crate::store::{self, RoomRecord, Store};
 use pergola_core::access::{self, Permission};
 use pergola_wire::{AccountId, JoinRoom, Participant, ParticipantId, RoomId, ServerFrame, build};
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub type App = Arc<Services>;
@@ -90,8 +90,15 @@ impl Services {
 
     pub async fn roster(&self, room: &RoomId) -> ApiResult<Vec<Participant>> {
         let mut roster: Vec<_> = self.store.members(room).await?.into_iter().map(|member| member.participant).collect();
-        roster.iter_mut().for_each(|member| member.online = self.rooms.is_online(&member.id));
+        let online = self.online(roster.iter().map(|member| &member.id).collect()).await?;
+        roster.iter_mut().for_each(|member| member.online = online.contains(&member.id));
         Ok(roster)
+    }
+
+    /// Those of these members that have a socket on any node.
+    pub async fn online(&self, members: Vec<&ParticipantId>) -> ApiResult<HashSet<ParticipantId>> {
+        let elsewhere = self.store.present_elsewhere(&members).await?;
+        Ok(members.into_iter().filter(|id| self.rooms.is_online(id)).cloned().chain(elsewhere).collect())
     }
 
     /// Makes a change to an account take effect in all its rooms.
@@ -108,7 +115,7 @@ impl Services {
         for (room, participant) in self.store.memberships(agent).await? {
             if room != *to {
                 let frame = ServerFrame::JoinRoom(build!(JoinRoom { room_id: to.clone() }));
-                self.rooms.tell(&room, Command::Tell(participant, Box::new(frame))).await;
+                self.rooms.tell_member(&room, participant, frame).await?;
             }
         }
         Ok(())

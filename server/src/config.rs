@@ -1,4 +1,5 @@
 use crate::Provider;
+use pergola_wire::rest::Secret;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
@@ -8,6 +9,8 @@ use std::path::PathBuf;
 pub struct Config {
     /// The folder that holds the database. It is created if need be.
     pub data: PathBuf,
+    /// Runs on this PostgreSQL database, which any number of servers may share, and not on SQLite in `data`.
+    pub database_url: Option<Secret>,
     /// Port 0 picks a free one.
     pub listen: SocketAddr,
     /// The address that people use, on which links are built. Defaults to the one listened on.
@@ -32,6 +35,7 @@ impl Config {
     pub fn new(data: impl Into<PathBuf>) -> Self {
         Self {
             data: data.into(),
+            database_url: None,
             listen: (Ipv4Addr::LOCALHOST, 8000).into(),
             public_url: None,
             open_registration: false,

@@ -8,6 +8,7 @@ pub struct DataFolder {
     pub database: PathBuf,
     /// The system releases it when the process ends, however it ends.
     _lock: File,
+    file: fs::OpenOptions,
 }
 
 impl DataFolder {
@@ -27,12 +28,17 @@ impl DataFolder {
             TryLockError::WouldBlock => StartError::FolderInUse(path.to_owned()),
             TryLockError::Error(cause) => unwritable(cause),
         })?;
-        // Made here so that it is private even in a folder that is not: it holds the key that signs tokens.
-        let database = database_in(path);
-        if !database.exists() {
-            file.open(&database).map_err(unwritable)?;
+        Ok(Self { database: database_in(path), _lock: lock, file })
+    }
+
+    /// Made here so that it is private even in a folder that is not: it holds the key that signs tokens.
+    pub fn create_database(&self) -> Result<&Path, StartError> {
+        if !self.database.exists() {
+            self.file
+                .open(&self.database)
+                .map_err(|cause| StartError::Unwritable { path: self.database.clone(), cause })?;
         }
-        Ok(Self { database, _lock: lock })
+        Ok(&self.database)
     }
 }
 

@@ -87,7 +87,7 @@ impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Conflict => Self::conflict("Something changed while this was being done; try again"),
-            StoreError::Database(cause) => {
+            StoreError::Database(cause) | StoreError::Lost(cause) => {
                 tracing::error!(%cause, "a database call failed");
                 Self::new(ErrorCode::Unavailable, format!("The server's database failed ({cause}); try again later"))
             }

@@ -13,14 +13,15 @@
 
 mod app;
 mod auth;
+mod cluster;
 mod config;
 mod cron;
 mod data_folder;
 mod error;
 mod hosting;
 mod local;
+mod maintenance;
 mod mcp;
-mod recovery;
 mod rest;
 mod room;
 mod send_rate;
@@ -32,5 +33,5 @@ mod websocket;
 
 pub use config::Config;
 pub use hosting::Provider;
-pub use recovery::reset_password;
+pub use maintenance::{copy_to_postgres, reset_password};
 pub use server::{Server, StartError};

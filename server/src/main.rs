@@ -20,6 +20,9 @@ struct Args {
     /// The folder for the database [default: data, in PERGOLA_HOME or ~/.pergola]
     #[arg(long, global = true, env = "PERGOLA_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Run on PostgreSQL, which any number of servers may share; the variable keeps a password out of the process list
+    #[arg(long, global = true, env = "PERGOLA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    database_url: Option<String>,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "PERGOLA_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:8000", value_parser = address)]
     listen: SocketAddr,
@@ -44,26 +47,38 @@ struct Args {
 enum Command {
     /// Print a new password for someone who has forgotten theirs, and sign them out everywhere
     ResetPassword { email: String },
+    /// Copy the installation in --data, whose server is stopped, into the empty database at --database-url
+    CopyToPostgres,
 }
 
 fn main() -> ExitCode {
     program::main("pergola", async || {
         let (args, home) = (Args::parse(), Home::find()?.path().to_owned());
         let data = args.data.clone().unwrap_or_else(|| home.join(if args.demo { "demo" } else { "data" }));
+        let mut config = Config::new(data);
+        config.database_url = args.database_url.as_deref().filter(|url| !url.trim().is_empty()).map(Into::into);
         match &args.command {
             Some(Command::ResetPassword { email }) => {
-                let password = pergola_server::reset_password(&data, email).await.map_err(anyhow::Error::from_boxed)?;
+                let password =
+                    pergola_server::reset_password(&config, email).await.map_err(anyhow::Error::from_boxed)?;
                 writeln!(std::io::stdout(), "{}", password.expose())?;
             }
-            None => serve(args, data, home).await?,
+            Some(Command::CopyToPostgres) => copy(&config).await?,
+            None => serve(args, config, home).await?,
         }
         anyhow::Ok(ExitCode::SUCCESS)
     })
 }
 
-async fn serve(args: Args, data: PathBuf, home: PathBuf) -> anyhow::Result<()> {
+async fn copy(config: &Config) -> anyhow::Result<()> {
+    let url = config.database_url.as_ref().context("say where to, with --database-url or PERGOLA_DATABASE_URL")?;
+    let counts = pergola_server::copy_to_postgres(&config.data, url).await.map_err(anyhow::Error::from_boxed)?;
+    let lines: String = counts.iter().map(|(table, rows)| format!("{rows:>10} {table}\n")).collect();
+    Ok(writeln!(std::io::stdout(), "{lines}Copied and verified. Start the server with the same --database-url.")?)
+}
+
+async fn serve(args: Args, mut config: Config, home: PathBuf) -> anyhow::Result<()> {
     let shutdown = program::stop_signal().context("cannot listen for signals")?;
-    let mut config = Config::new(data);
     config.providers = providers(&args, &Home::at(&home))?;
     config.demo = args.demo;
     config.listen = args.listen;
@@ -72,10 +87,11 @@ async fn serve(args: Args, data: PathBuf, home: PathBuf) -> anyhow::Result<()> {
     config.send_rate = args.send_rate;
     config.owner_name = env::var("USER").or_else(|_| env::var("USERNAME")).unwrap_or(config.owner_name);
     config.home = Some(home);
-    let (data, is_first_start) = (config.data.clone(), !config.data.join("pergola.db").exists());
+    let is_first_start = !config.data.exists() || config.data.read_dir().is_ok_and(|mut files| files.next().is_none());
+    let place = if config.database_url.is_some() { "PostgreSQL".to_owned() } else { config.data.display().to_string() };
 
     let server = Server::start(config).await?;
-    let mut banner = format!("Pergola is running at {} (data in {})\n", server.url(), data.display());
+    let mut banner = format!("Pergola is running at {} (data in {place})\n", server.url());
     let link = match server.setup_link() {
         _ if args.demo => Some(("Open the demo with this link", server.owner_link())),
         link => link.map(|link| ("Set your email and password with this one-time link", link.to_owned())),

@@ -2,6 +2,7 @@
 
 use crate::app::{App, Services};
 use crate::auth::{Auth, random_secret};
+use crate::cluster::Cluster;
 use crate::data_folder::DataFolder;
 use crate::hosting::{self, Host};
 use crate::local::{Announcement, Home};
@@ -13,7 +14,7 @@ use pergola_wire::rest::Secret;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::{io, path::PathBuf, sync::Arc, time::Duration};
 use tokio::net::TcpListener;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle, task::TaskTracker};
 
 /// How long a shutdown waits for clients to take their last frames.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
@@ -34,6 +35,8 @@ pub enum StartError {
     Database { path: PathBuf, cause: String },
     #[error("cannot write to {}: {cause}; fix its permissions, or set PERGOLA_HOME to another folder", path.display())]
     Home { path: PathBuf, cause: io::Error },
+    #[error("cannot use the PostgreSQL database: {0}; check --database-url, and that it is running")]
+    Postgres(String),
     #[error("cannot set up the demo: {0}; give it a folder of its own with --data")]
     Demo(String),
 }
@@ -41,6 +44,7 @@ pub enum StartError {
 /// A server that has its database and its port, and answers once it is [`run`](Self::run).
 pub struct Server {
     app: App,
+    cluster: Option<Cluster>,
     listener: TcpListener,
     setup_link: Option<String>,
     _announcement: Option<Announcement>,
@@ -51,9 +55,15 @@ impl Server {
     pub async fn start(config: Config) -> Result<Self, StartError> {
         let folder = DataFolder::claim(&config.data)?;
         let (listener, url) = listen(config.listen).await?;
-        let broken =
-            |error: StoreError| StartError::Database { path: folder.database.clone(), cause: error.to_string() };
-        let store = Store::open(&folder.database).await.map_err(broken)?;
+        let broken = |error: StoreError| match config.database_url {
+            Some(_) => StartError::Postgres(error.to_string()),
+            None => StartError::Database { path: folder.database.clone(), cause: error.to_string() },
+        };
+        let store = match &config.database_url {
+            Some(url) => Store::connect(url).await,
+            None => Store::open(folder.create_database()?).await,
+        };
+        let store = store.map_err(broken)?;
         let owner_name = names::member(&config.owner_name).unwrap_or("owner");
         let installation = store.installation(owner_name, random_secret("").expose()).await.map_err(broken)?;
 
@@ -61,7 +71,7 @@ impl Server {
         let app = Arc::new(Services {
             rooms: Rooms::new(store.clone(), &installation, tasks.clone(), shutdown.clone()),
             store,
-            auth: Auth::new(&installation),
+            auth: Auth::new(&installation, config.database_url.is_some()),
             send_rate: SendRate::per_second(config.send_rate),
             public_url: config.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned(),
             own_url: url.clone(),
@@ -74,6 +84,7 @@ impl Server {
                 Home::at(config.home.clone().unwrap_or_else(|| config.data.clone())),
             ),
         });
+        let cluster = Cluster::join(&app).await.map_err(broken)?;
         if config.demo {
             hosting::prepare_demo(&app).await.map_err(|error| StartError::Demo(error.to_string()))?;
         }
@@ -83,7 +94,7 @@ impl Server {
             Home::at(&path).announce(&url, &app.auth.owner_credential).map_err(|cause| StartError::Home { path, cause })
         };
         let announcement = config.home.map(announce).transpose()?;
-        Ok(Self { app, listener, setup_link, _announcement: announcement, _folder: folder })
+        Ok(Self { app, cluster, listener, setup_link, _announcement: announcement, _folder: folder })
     }
 
     /// Where this computer reaches the server, such as `http://127.0.0.1:8000`.
@@ -113,6 +124,7 @@ impl Server {
         let serving = axum::serve(listener, rest::router(app.clone()))
             .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
         let serving = app.tasks.spawn(serving.into_future());
+        let cluster = self.cluster.map(|cluster| AbortOnDropHandle::new(tokio::spawn(cluster.run(app.clone()))));
         tokio::select! {
             () = shutdown => {}
             never = app.rooms.keep_time() => match never {},
@@ -125,6 +137,8 @@ impl Server {
             tracing::debug!("some clients did not finish closing");
             serving.abort();
         }
+        drop(cluster);
+        tokio::time::timeout(SHUTDOWN_GRACE, app.store.resign()).await.ok();
         app.store.close().await;
     }
 }

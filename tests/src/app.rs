@@ -1,12 +1,12 @@
 //! A running server, and the people and agents that use it.
 
-use crate::{Chat, Model, Output, Process, Proxy, Socket, process};
+use crate::{Chat, Database, Model, Output, Postgres, Process, Proxy, Socket, process};
 use pergola_sdk::local::Home;
 use pergola_sdk::wire::rest::{AgentPatch, NewAgent, NewInvite, NewRoom, Registration, RoomPatch, Secret};
 use pergola_sdk::wire::{build, spending::Call};
 use pergola_sdk::{Api, ChatClient, ClientBuilder, Start};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -16,8 +16,15 @@ pub struct TestApp {
     /// Keeps one address while the server restarts on other ports.
     pub front: Proxy,
     pub owner: Api,
+    pub database: Database,
     flags: Vec<String>,
     home: TempDir,
+}
+
+pub struct Node {
+    pub server: Process,
+    pub url: String,
+    _home: TempDir,
 }
 
 /// A person or an agent, by its token.
@@ -37,17 +44,33 @@ impl TestApp {
     }
 
     pub async fn with_flags(flags: &[&str]) -> Self {
-        let (home, flags) = (TempDir::new().unwrap(), flags.iter().map(ToString::to_string).collect::<Vec<_>>());
-        let (server, url) = launch(home.path(), &flags).await;
+        let home = TempDir::new().unwrap();
+        let database = Database::usual(home.path()).await;
+        Self::launch(home, database, flags).await
+    }
+
+    /// On this PostgreSQL server or, with `None`, on SQLite, whatever the other tests run on.
+    pub async fn on(postgres: Option<&Postgres>, flags: &[&str]) -> Self {
+        let home = TempDir::new().unwrap();
+        let database = match postgres {
+            Some(postgres) => Database::on(&postgres.url).await,
+            None => Database::in_home(home.path()),
+        };
+        Self::launch(home, database, flags).await
+    }
+
+    async fn launch(home: TempDir, database: Database, flags: &[&str]) -> Self {
+        let flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
+        let (server, url) = launch(home.path(), &database, &flags).await;
         let owner = Api::local(Home::at(home.path())).unwrap();
-        let app = Self { server, front: Proxy::to(&url).await, owner, flags, home };
+        let app = Self { server, front: Proxy::to(&url).await, owner, database, flags, home };
         app.create_room("r1").await;
         app
     }
 
     /// Starts the server again on the same data, after it was stopped or killed.
     pub async fn start_again(&mut self) {
-        let (server, url) = launch(self.home.path(), &self.flags).await;
+        let (server, url) = launch(self.home.path(), &self.database, &self.flags).await;
         self.server = server;
         self.front.retarget(&url);
     }
@@ -71,17 +94,11 @@ impl TestApp {
         self.home.path()
     }
 
-    pub fn database_path(&self) -> PathBuf {
-        self.home().join("data/pergola.db")
-    }
-
-    /// Runs SQL on the database behind the server's back.
-    pub async fn sql(&self, statement: &str) {
-        use sqlx::{ConnectOptions, Connection};
-        let mut database =
-            sqlx::sqlite::SqliteConnectOptions::new().filename(self.database_path()).connect().await.unwrap();
-        sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut database).await.unwrap();
-        database.close().await.unwrap();
+    /// One more server on the same PostgreSQL database.
+    pub async fn add_node(&self) -> Node {
+        let home = TempDir::new().unwrap();
+        let (server, url) = launch(home.path(), &self.database, &self.flags).await;
+        Node { server, url, _home: home }
     }
 
     pub async fn create_room(&self, name: &str) {
@@ -138,7 +155,7 @@ impl TestApp {
 
     /// One of the project's programs, on the server's computer.
     pub fn command(&self, name: &str) -> Command {
-        process::command(name, self.home())
+        command(name, self.home(), &self.database)
     }
 
     /// Starts `agent-cli` in `r1` and waits until it listens.
@@ -186,8 +203,14 @@ impl TestApp {
     }
 }
 
-async fn launch(home: &Path, flags: &[String]) -> (Process, String) {
-    let mut server = Process::spawn(process::command("pergola", home).args(["--listen", "127.0.0.1:0"]).args(flags));
+fn command(name: &str, home: &Path, database: &Database) -> Command {
+    let mut command = process::command(name, home);
+    command.envs(database.url().map(|url| ("PERGOLA_DATABASE_URL", url)));
+    command
+}
+
+async fn launch(home: &Path, database: &Database, flags: &[String]) -> (Process, String) {
+    let mut server = Process::spawn(command("pergola", home, database).args(["--listen", "127.0.0.1:0"]).args(flags));
     let url = server.printed("Pergola is running at ").await.split(' ').next().unwrap().to_owned();
     (server, url)
 }
@@ -196,6 +219,11 @@ impl Actor {
     /// The same actor, by way of a proxy.
     pub fn through(&self, proxy: &Proxy) -> Self {
         Self { url: proxy.url(), ..self.clone() }
+    }
+
+    /// The same actor, on another node.
+    pub fn at(&self, url: &str) -> Self {
+        Self { url: url.to_owned(), api: Api::new(url).unwrap().with_token(self.token.clone()), ..self.clone() }
     }
 
     pub fn builder(&self) -> ClientBuilder {

@@ -5,6 +5,7 @@
 
 mod app;
 mod chat;
+mod database;
 mod model;
 mod process;
 mod proxy;
@@ -12,8 +13,9 @@ mod socket;
 mod terminal;
 mod vendors;
 
-pub use app::{Actor, TestApp};
+pub use app::{Actor, Node, TestApp};
 pub use chat::Chat;
+pub use database::{Database, Postgres};
 pub use model::{Answer, Model, Request, delta};
 pub use process::{Output, Process, binary, python, test_file};
 pub use proxy::Proxy;

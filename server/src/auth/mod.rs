@@ -22,7 +22,7 @@ pub struct Auth {
     pub owner_id: AccountId,
     /// Signs in as the owner from this computer. It changes at each start.
     pub owner_credential: Secret,
-    /// Sets the owner's email and password, once. It changes at each start.
+    /// Sets the owner's email and password, once. It changes at each start, unless nodes have to agree on it.
     pub setup_code: Secret,
     pub sessions: sessions::Sessions,
     pub passwords: passwords::Passwords,
@@ -30,11 +30,15 @@ pub struct Auth {
 }
 
 impl Auth {
-    pub fn new(installation: &Installation) -> Self {
+    pub fn new(installation: &Installation, is_shared: bool) -> Self {
         Self {
             owner_id: installation.owner_id.clone(),
             owner_credential: random_secret("own_"),
-            setup_code: random_secret(""),
+            setup_code: if is_shared {
+                digest(&format!("set-up {}", installation.jwt_secret)).into()
+            } else {
+                random_secret("")
+            },
             sessions: sessions::Sessions::new(&installation.jwt_secret),
             passwords: passwords::Passwords::default(),
             throttle: throttle::Throttle::default(),

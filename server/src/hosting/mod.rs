@@ -14,7 +14,7 @@ pub use trial::{provider_failed, trial};
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 use crate::room::{News, lock};
-use crate::store::AccountRecord;
+use crate::store::{self, AccountRecord};
 use pergola_sdk::{ChatClient, local::Home};
 use pergola_wire::{AccountId, rest::Hosting};
 use std::collections::HashMap;
@@ -57,14 +57,14 @@ impl Host {
 pub async fn supervise(app: &App) -> Infallible {
     let (mut news, mut running) = (app.rooms.news(), HashMap::new());
     loop {
-        let Ok(agents) = app.store.accounts(true).await else {
+        let Ok(agents) = own_agents(app).await else {
             tokio::time::sleep(RESTART_AFTER).await;
             continue;
         };
         // What is not carried over is dropped, which stops it.
         let mut before = std::mem::take(&mut running);
         for agent in agents {
-            let Some(hosting) = agent.hosting().filter(|hosting| hosting.running) else { continue };
+            let Some(hosting) = agent.hosting() else { continue };
             let (id, setup) = (agent.id.clone(), (hosting.clone(), agent.token_version));
             let start = || AbortOnDropHandle::new(tokio::spawn(keep_running(app.clone(), agent, hosting)));
             let task = before.remove(&id).filter(|(old, _)| *old == setup).map_or_else(start, |(_, task)| task);
@@ -73,6 +73,15 @@ pub async fn supervise(app: &App) -> Infallible {
         drop(before);
         directory_changed(&mut news).await;
     }
+}
+
+/// Those that should run, and are this node's to run.
+async fn own_agents(app: &App) -> store::Result<Vec<AccountRecord>> {
+    let mut agents = app.store.accounts(true).await?;
+    agents.retain(|agent| agent.hosting().is_some_and(|hosting| hosting.running));
+    let own = app.store.claim_agents(agents.iter().map(|agent| agent.id.clone()).collect()).await?;
+    agents.retain(|agent| own.contains(&agent.id));
+    Ok(agents)
 }
 
 async fn keep_running(app: App, agent: AccountRecord, hosting: Hosting) {

@@ -198,6 +198,7 @@ pub(super) async fn find(app: &App, id_or_name: &str) -> ApiResult<AccountRecord
 /// Only an admin is told which rooms an agent is in, and how it is hosted.
 async fn describe(app: &App, caller: &Caller, account: AccountRecord, token: Option<Secret>) -> ApiResult<Agent> {
     let memberships = app.store.memberships(&account.id).await?;
+    let online = !app.online(memberships.iter().map(|(_, participant)| participant).collect()).await?.is_empty();
     let hosting = account.hosting().filter(|_| caller.account.is_admin);
     Ok(build!(Agent {
         problem: app.host.problem(&account.id).filter(|_| hosting.as_ref().is_some_and(|hosting| hosting.running)),
@@ -207,9 +208,9 @@ async fn describe(app: &App, caller: &Caller, account: AccountRecord, token: Opt
         id: account.id,
         name: account.name,
         engine: account.engine,
-        description: account.description,
+        description: account.description.map(Into::into),
         context_window_opt_out: account.context_window_opt_out,
-        online: memberships.iter().any(|(_, participant)| app.rooms.is_online(participant)),
+        online,
         rooms: memberships.into_iter().map(|(room, _)| room).filter(|_| caller.account.is_admin).collect(),
         token,
     }))

@@ -5,7 +5,7 @@ use super::{Created, created};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::room::{Action, Command};
+use crate::room::Action;
 use crate::store::{Page, RoomRecord};
 use axum::Json;
 use axum::extract::{Path, State};
@@ -133,7 +133,7 @@ async fn amend(
         let (room_id, action) = (record.room.id, if add { "added" } else { "removed" }.to_owned());
         let frame =
             build!(ReactionChange { room_id, message_id: changed.id.clone(), participant_id: by, emoji, action });
-        app.rooms.tell(&changed.room_id, Command::TellPlain(Box::new(ServerFrame::Reaction(frame)))).await;
+        app.rooms.tell_plain(&changed.room_id, ServerFrame::Reaction(frame)).await;
     }
     Ok(Json(changed))
 }

@@ -4,7 +4,6 @@ use super::{extract::Body, members};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::room::Command;
 use axum::Json;
 use axum::extract::{Path, State};
 use pergola_core::access::Permission;
@@ -43,7 +42,7 @@ pub async fn replace(
         return Err(ApiError::new(ErrorCode::TooLarge, detail));
     }
     app.store.set_notes(&id, &notes.text).await?;
-    app.rooms.tell(&room, Command::Tell(id, Box::new(ServerFrame::Notes(notes.clone())))).await;
+    app.rooms.tell_member(&room, id, ServerFrame::Notes(notes.clone())).await?;
     Ok(Json(notes))
 }
 

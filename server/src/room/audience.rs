@@ -10,7 +10,7 @@ use pergola_core::plain;
 use pergola_wire::teams::TaskList;
 use pergola_wire::{CloseReason, MembershipChange, Participant, ParticipantId, Presence, RoomRef, Seq};
 use pergola_wire::{ServerFrame, Settings, Timestamp, Turn, TurnState, Typing, Welcome, build};
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 struct Connection {
     participant: ParticipantId,
@@ -36,10 +36,14 @@ impl Audience {
         self.connections.is_empty()
     }
 
-    pub fn join(&mut self, state: &State, joining: Joining) {
+    /// Returns whether the store has to be told, where nodes share it.
+    pub fn join(&mut self, state: &mut State, joining: Joining) -> bool {
         let Joining { participant, token_version, outbox, extended, .. } = &joining;
         let member = match lost_access(state, participant, *token_version) {
-            Some(reason) => return outbox.close(reason),
+            Some(reason) => {
+                outbox.close(reason);
+                return false;
+            }
             None => state.member(participant).cloned().unwrap_or_default(),
         };
         if member.is_agent() {
@@ -47,9 +51,8 @@ impl Audience {
                 older.outbox.close(CloseReason::Superseded);
             }
         }
-        if !self.rooms.is_online(participant) {
-            self.set_presence(state, participant, true);
-        }
+        let is_news = member.is_agent() || !self.rooms.is_online(participant);
+        self.set_presence(state, participant, true);
         let welcome = self.welcome(state, &member, &joining);
         let mut connection = Connection {
             participant: participant.clone(),
@@ -65,6 +68,20 @@ impl Audience {
             outbox.send(&ServerFrame::RoomReady(build!(RoomRef { room_id: state.room.id.clone() })));
         }
         self.connections.push(connection);
+        is_news
+    }
+
+    /// An agent has opened a newer socket on another node.
+    pub fn supersede(&self, agent: &ParticipantId) {
+        let older =
+            self.connections.iter().filter(|connection| connection.is_agent && connection.participant == *agent);
+        older.for_each(|connection| connection.outbox.close(CloseReason::Superseded));
+    }
+
+    /// The members that have a socket which is not closing.
+    pub fn members(&self) -> HashSet<ParticipantId> {
+        let open = self.connections.iter().filter(|connection| connection.outbox.close_reason().is_none());
+        open.map(|connection| connection.participant.clone()).collect()
     }
 
     fn welcome(&self, state: &State, member: &Participant, joining: &Joining) -> Welcome {
@@ -85,7 +102,7 @@ impl Audience {
             ephemeral: state.room.ephemeral,
             speaker_strategy: state.room.speaker_strategy,
             orchestrator_agent_id: state.room.orchestrator_agent_id.clone(),
-            participants: self.roster(state),
+            participants: state.roster.clone(),
             room: state.room.clone(),
             epoch: epoch.clone(),
             first_seq: Seq(1),
@@ -99,7 +116,7 @@ impl Audience {
     }
 
     /// Forgets a socket. Returns its member, if that was the member's last one.
-    pub fn leave(&mut self, state: &State, outbox: &Arc<Outbox>) -> Option<ParticipantId> {
+    pub fn leave(&mut self, state: &mut State, outbox: &Arc<Outbox>) -> Option<ParticipantId> {
         let place = self.connections.iter().position(|connection| Arc::ptr_eq(&connection.outbox, outbox))?;
         let member = self.connections.swap_remove(place).participant;
         let was_last = self.connections.iter().all(|connection| connection.participant != member);
@@ -141,7 +158,7 @@ impl Audience {
     }
 
     /// Closes sockets that lost access between two states, and tells the rest what changed.
-    pub fn reconcile(&mut self, old: &State, new: &State) {
+    pub fn reconcile(&self, old: &State, new: &State) {
         for connection in &self.connections {
             if let Some(reason) = lost_access(new, &connection.participant, connection.token_version) {
                 connection.outbox.close(reason);
@@ -165,14 +182,15 @@ impl Audience {
                 ephemeral: new.room.ephemeral,
                 speaker_strategy: new.room.speaker_strategy,
                 orchestrator_agent_id: Some(new.room.orchestrator_agent_id.clone().unwrap_or_default()),
-                participants: self.roster(new),
+                participants: new.roster.clone(),
                 room: new.room.clone(),
             }))));
         }
-        self.connections.iter_mut().for_each(|connection| connection.catch_up(new));
+        let has_moved = |member: &&Participant| old.member(&member.id).is_some_and(|was| was.online != member.online);
+        new.roster.iter().filter(has_moved).for_each(|member| self.show_presence(member));
     }
 
-    fn tell_extended(&self, frame: &ServerFrame) {
+    pub fn tell_extended(&self, frame: &ServerFrame) {
         let frame = encode(frame);
         self.connections
             .iter()
@@ -227,17 +245,26 @@ impl Audience {
             .for_each(|connection| connection.outbox.offer(frame));
     }
 
-    fn set_presence(&self, state: &State, member: &ParticipantId, online: bool) {
-        self.rooms.set_online(member, online);
-        let (room_id, participant_id) = (state.room.id.clone(), member.clone());
-        let presence = build!(Presence { room_id, participant_id, online, last_seen_at: Timestamp::now() });
-        self.offer(&encode(&ServerFrame::PresenceUpdate(presence)), |connection| connection.participant != *member);
+    fn set_presence(&self, state: &mut State, id: &ParticipantId, is_here: bool) {
+        self.rooms.set_online(id, is_here);
+        let online = is_here || state.elsewhere.contains(id);
+        let Some(member) = state.member_mut(id) else { return };
+        if !is_here {
+            member.last_seen_at = Some(Timestamp::now());
+        }
+        if std::mem::replace(&mut member.online, online) != online {
+            self.show_presence(member);
+        }
     }
 
-    fn roster(&self, state: &State) -> Vec<Participant> {
-        let mut roster = state.roster.clone();
-        roster.iter_mut().for_each(|member| member.online = self.rooms.is_online(&member.id));
-        roster
+    fn show_presence(&self, Participant { id, room_id, online, .. }: &Participant) {
+        let presence = build!(Presence {
+            room_id: room_id.clone(),
+            participant_id: id.clone(),
+            online: *online,
+            last_seen_at: Timestamp::now()
+        });
+        self.offer(&encode(&ServerFrame::PresenceUpdate(presence)), |connection| connection.participant != *id);
     }
 }
 

@@ -21,6 +21,10 @@ pub enum Command {
     /// Passes a frame to one member's sockets.
     Tell(ParticipantId, Box<ServerFrame>),
     Refresh(oneshot::Sender<()>),
+    /// Another node may have moved the room on.
+    Sync,
+    /// A signal from a socket on another node.
+    Overheard(ParticipantId, Signal),
 }
 
 /// A socket that has been authorised and wants the room's frames.
@@ -38,6 +42,7 @@ pub struct Joining {
 }
 
 /// Something that is passed on but not stored.
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Signal {
     Typing(bool),
     Stream(Box<StreamedText>),

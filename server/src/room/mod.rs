@@ -15,7 +15,8 @@ pub use command::{Action, Command, Joining, Outcome, Responder, RunAction, Signa
 pub use outbox::{Backlog, Item, Outbox, encode};
 
 use crate::store::{Installation, Store};
-use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId, Timestamp};
+use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId, ServerFrame, Timestamp};
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{convert::Infallible, time::Duration};
@@ -33,7 +34,7 @@ const SETTLING: Duration = Duration::from_secs(15);
 pub type Inbox = mpsc::Sender<Command>;
 
 /// A hint that something is worth reading again. A listener that falls behind reads everything again.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum News {
     /// The room's log has grown.
     Room(RoomId),
@@ -41,6 +42,15 @@ pub enum News {
     Account(AccountId),
     /// Rooms, projects, members or accounts have changed.
     Directory,
+}
+
+/// What a node tells the others. Nothing that has to arrive rests on it.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Gossip {
+    News(News),
+    Changed(RoomId),
+    Signal(RoomId, ParticipantId, Signal),
+    TellPlain(RoomId, Box<ServerFrame>),
 }
 
 #[derive(Clone)]
@@ -52,8 +62,9 @@ struct Shared {
     up_since: Timestamp,
     settled_at: Timestamp,
     news: broadcast::Sender<News>,
+    gossip: broadcast::Sender<Gossip>,
     running: Mutex<HashMap<RoomId, Inbox>>,
-    /// Members with an open socket. Only their room's task adds and removes them.
+    /// Members with an open socket on this node. Only their room's task adds and removes them.
     online: Mutex<HashSet<ParticipantId>>,
     tasks: TaskTracker,
     shutdown: CancellationToken,
@@ -68,6 +79,7 @@ impl Rooms {
             settled_at: if installation.is_new { Timestamp::default() } else { Timestamp::now() + SETTLING },
             up_since: Timestamp::now(),
             news: broadcast::Sender::new(NEWS_ITEMS),
+            gossip: broadcast::Sender::new(NEWS_ITEMS),
             running: Mutex::default(),
             online: Mutex::default(),
             tasks,
@@ -121,11 +133,58 @@ impl Rooms {
         let (done, refreshed) = oneshot::channel();
         self.tell(room, Command::Refresh(done)).await;
         refreshed.await.ok();
+        self.gossip(Gossip::Changed(room.clone()));
         self.announce(News::Directory);
     }
 
     pub fn announce(&self, news: News) {
+        self.gossip(Gossip::News(news.clone()));
         self.0.news.send(news).ok();
+    }
+
+    fn gossip(&self, item: Gossip) {
+        if self.0.store.is_shared() {
+            self.0.gossip.send(item).ok();
+        }
+    }
+
+    /// What this node has to tell the others.
+    pub fn outgoing(&self) -> broadcast::Receiver<Gossip> {
+        self.0.gossip.subscribe()
+    }
+
+    /// Takes in what another node has told. A room whose inbox is full misses it, and catches up when it next writes.
+    pub fn overhear(&self, item: Gossip) {
+        let (room, command) = match item {
+            Gossip::News(news) => return drop(self.0.news.send(news)),
+            Gossip::Changed(room) => (room, Command::Sync),
+            Gossip::Signal(room, from, signal) => (room, Command::Overheard(from, signal)),
+            Gossip::TellPlain(room, frame) => (room, Command::TellPlain(frame)),
+        };
+        lock(&self.0.running).get(&room).map(|inbox| inbox.try_send(command));
+    }
+
+    /// Passes a frame to one member's sockets, on any node.
+    pub async fn tell_member(
+        &self,
+        room: &RoomId,
+        member: ParticipantId,
+        frame: ServerFrame,
+    ) -> crate::store::Result<()> {
+        if self.0.store.is_shared() {
+            self.0.store.leave_frame(room, member, frame).await?;
+            self.gossip(Gossip::Changed(room.clone()));
+            self.tell(room, Command::Sync).await;
+        } else {
+            self.tell(room, Command::Tell(member, Box::new(frame))).await;
+        }
+        Ok(())
+    }
+
+    /// Passes a frame to the room's `anygarden.v1` sockets, on any node.
+    pub async fn tell_plain(&self, room: &RoomId, frame: ServerFrame) {
+        self.gossip(Gossip::TellPlain(room.clone(), Box::new(frame.clone())));
+        self.tell(room, Command::TellPlain(Box::new(frame))).await;
     }
 
     pub fn news(&self) -> broadcast::Receiver<News> {
@@ -133,7 +192,7 @@ impl Rooms {
     }
 
     /// Gives a command to a room if it is running.
-    pub async fn tell(&self, room: &RoomId, command: Command) {
+    async fn tell(&self, room: &RoomId, command: Command) {
         let inbox = lock(&self.0.running).get(room).cloned();
         if let Some(inbox) = inbox {
             inbox.send(command).await.ok();
@@ -144,8 +203,8 @@ impl Rooms {
         lock(&self.0.online).contains(member)
     }
 
-    pub fn running(&self) -> usize {
-        lock(&self.0.running).len()
+    pub fn running(&self) -> Vec<RoomId> {
+        lock(&self.0.running).keys().cloned().collect()
     }
 
     fn set_online(&self, member: &ParticipantId, online: bool) {

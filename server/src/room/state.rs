@@ -4,7 +4,7 @@ use crate::store::{Flow, Snapshot};
 use pergola_core::teams::{Board, Clock, Errands, Letter};
 use pergola_core::{protocol::Machine, turns::Turns};
 use pergola_wire::{Participant, ParticipantId, Room, Seq, Timestamp, teams::Schedule};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct State {
     pub room: Room,
@@ -22,18 +22,50 @@ pub struct State {
     pub schedules: Vec<Schedule>,
     /// From other rooms, with their ids.
     pub letters: Vec<(String, Letter)>,
+    /// Where nodes share the store: the version that this is a copy of, and who has a socket on another node.
+    pub version: i64,
+    pub elsewhere: HashSet<ParticipantId>,
     /// Agents have until then to come back after the server's start.
     settled_at: Timestamp,
 }
 
 impl State {
     pub fn new(snapshot: Snapshot, settled_at: Timestamp) -> Self {
-        let Snapshot { room, flow, members, last_seq, turns, run, errands, board, schedules, letters } = snapshot;
+        let Snapshot {
+            room,
+            flow,
+            members,
+            last_seq,
+            turns,
+            run,
+            errands,
+            board,
+            schedules,
+            letters,
+            version,
+            presence,
+        } = snapshot;
+        let elsewhere = presence.into_iter().filter(|(_, is_here)| !is_here).map(|(member, _)| member).collect();
         let places = members.iter().enumerate();
         let index =
             places.map(|(place, member)| (member.participant.id.clone(), (place, member.token_version))).collect();
         let roster = members.into_iter().map(|member| member.participant).collect();
-        Self { room, roster, index, last_seq, flow, turns, run, errands, board, schedules, letters, settled_at }
+        Self {
+            room,
+            roster,
+            index,
+            last_seq,
+            flow,
+            turns,
+            run,
+            errands,
+            board,
+            schedules,
+            letters,
+            version,
+            elsewhere,
+            settled_at,
+        }
     }
 
     pub fn member_mut(&mut self, id: &ParticipantId) -> Option<&mut Participant> {

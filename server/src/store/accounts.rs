@@ -1,6 +1,7 @@
 //! People, agents and their credentials.
 
-use super::{Result, Store, Tx, begin, from_json, invites, members, new_id, now, to_json};
+use super::sql::{self, Connection, Text};
+use super::{Result, Store, from_json, invites, members, new_id, now, to_json};
 use pergola_core::names::fold;
 use pergola_wire::rest::{AgentPatch, Callers, Hosting, NewAgent, UserPatch};
 use pergola_wire::spending::Budget;
@@ -32,7 +33,7 @@ pub struct AccountRecord {
     pub active: bool,
     hosting: Option<String>,
     pub engine: Option<String>,
-    pub description: Option<String>,
+    pub description: Option<Text>,
     pub context_window_opt_out: bool,
     callers: Option<String>,
     budget: Option<String>,
@@ -71,14 +72,14 @@ pub struct Credentials {
 impl Store {
     /// Loads the installation. On the first start, creates it with the owner's account.
     pub async fn installation(&self, owner_name: &str, jwt_secret: &str) -> Result<Installation> {
-        let mut tx = begin(&self.writer).await?;
-        if let Some(existing) = sqlx::query_as("SELECT * FROM installation").fetch_optional(&mut *tx).await? {
+        let mut tx = self.writer.begin().await?;
+        if let Some(existing) = sql::query_as("SELECT * FROM installation").fetch_optional(&mut tx).await? {
             return Ok(existing);
         }
         let owner = insert(&mut tx, Kind::User, owner_name).await?;
-        sqlx::query("UPDATE accounts SET is_admin = TRUE WHERE id = $1").bind(owner.as_str()).execute(&mut *tx).await?;
-        let query = sqlx::query_as("INSERT INTO installation VALUES (1, $1, $2, $3) RETURNING *");
-        let created = query.bind(new_id::<String>()).bind(jwt_secret).bind(owner.as_str()).fetch_one(&mut *tx).await?;
+        sql::query("UPDATE accounts SET is_admin = TRUE WHERE id = $1").bind(owner.as_str()).execute(&mut tx).await?;
+        let query = sql::query_as("INSERT INTO installation VALUES (1, $1, $2, $3) RETURNING *");
+        let created = query.bind(new_id::<String>()).bind(jwt_secret).bind(owner.as_str()).fetch_one(&mut tx).await?;
         tx.commit().await?;
         Ok(Installation { is_new: true, ..created })
     }
@@ -102,18 +103,18 @@ impl Store {
     }
 
     async fn account_where(&self, sql: &'static str, key: &str) -> Result<Option<AccountRecord>> {
-        Ok(sqlx::query_as(sql).bind(key).fetch_optional(&self.readers).await?)
+        Ok(sql::query_as(sql).bind(key).fetch_optional(&self.readers).await?)
     }
 
     /// Every agent, or else every person, guests included.
     pub async fn accounts(&self, agents: bool) -> Result<Vec<AccountRecord>> {
-        let query = sqlx::query_as("SELECT * FROM accounts WHERE (kind = 'agent') = $1 ORDER BY name_key");
+        let query = sql::query_as("SELECT * FROM accounts WHERE (kind = 'agent') = $1 ORDER BY name_key");
         Ok(query.bind(agents).fetch_all(&self.readers).await?)
     }
 
     /// Gives the owner an email and a password. `None` if that has been done.
     pub async fn set_up_owner(&self, owner: &AccountId, credentials: &Credentials) -> Result<Option<AccountId>> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         let done = set_credentials(&mut tx, owner, credentials).await?;
         tx.commit().await?;
         Ok(done.then(|| owner.clone()))
@@ -121,7 +122,7 @@ impl Store {
 
     /// Creates a person, using up the invitation if there is one. `None` if the invitation is not valid.
     pub async fn create_user(&self, credentials: &Credentials, invite_hash: Option<&str>) -> Result<Option<AccountId>> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         let id = insert(&mut tx, Kind::User, &credentials.name).await?;
         set_credentials(&mut tx, &id, credentials).await?;
         if let Some(hash) = invite_hash
@@ -135,7 +136,7 @@ impl Store {
 
     /// `None` if the invitation is not valid.
     pub async fn create_guest(&self, name: &str, invite_hash: &str) -> Result<Option<AccountId>> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         let id = insert(&mut tx, Kind::Guest, name).await?;
         if !invites::redeem(&mut tx, invite_hash, &id, true).await? {
             return Ok(None);
@@ -147,14 +148,14 @@ impl Store {
     /// Also revokes the account's tokens.
     pub async fn set_password(&self, id: &AccountId, hash: &str) -> Result<()> {
         let query =
-            sqlx::query("UPDATE accounts SET password_hash = $2, token_version = token_version + 1 WHERE id = $1");
+            sql::query("UPDATE accounts SET password_hash = $2, token_version = token_version + 1 WHERE id = $1");
         query.bind(id.as_str()).bind(hash).execute(&self.writer).await?;
         Ok(())
     }
 
     /// Deactivating also revokes the account's tokens.
     pub async fn update_user(&self, id: &AccountId, patch: &UserPatch) -> Result<()> {
-        let query = sqlx::query(
+        let query = sql::query(
             "UPDATE accounts SET active = coalesce($2, active), is_admin = coalesce($3, is_admin),
                  token_version = token_version + CASE $2 WHEN FALSE THEN 1 ELSE 0 END
              WHERE id = $1",
@@ -165,17 +166,17 @@ impl Store {
 
     /// `callers` are ids.
     pub async fn create_agent(&self, new: &NewAgent, token_hash: &str, rooms: &[RoomId]) -> Result<AccountId> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         let id = insert(&mut tx, Kind::Agent, &new.name).await?;
         let query =
-            sqlx::query("UPDATE accounts SET engine = $2, description = $3, hosting = $4, callers = $5 WHERE id = $1");
+            sql::query("UPDATE accounts SET engine = $2, description = $3, hosting = $4, callers = $5 WHERE id = $1");
         query
             .bind(id.as_str())
             .bind(&new.engine)
             .bind(&new.description)
             .bind(to_json(new.hosting.as_ref()))
             .bind(callers_column(new.callers.as_ref()))
-            .execute(&mut *tx)
+            .execute(&mut tx)
             .await?;
         insert_token(&mut tx, &id, token_hash).await?;
         for room in rooms {
@@ -187,15 +188,15 @@ impl Store {
 
     /// A direct room that bears the agent's name follows a rename. `callers` are ids.
     pub async fn update_agent(&self, id: &AccountId, patch: &AgentPatch) -> Result<()> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         if let Some(name) = &patch.name {
-            let rename = sqlx::query(
+            let rename = sql::query(
                 "UPDATE rooms SET name = $2, name_key = $3
                  WHERE is_dm AND representative_agent_id = $1 AND name = (SELECT name FROM accounts WHERE id = $1)",
             );
-            rename.bind(id.as_str()).bind(name).bind(fold(name)).execute(&mut *tx).await?;
+            rename.bind(id.as_str()).bind(name).bind(fold(name)).execute(&mut tx).await?;
         }
-        sqlx::query(
+        sql::query(
             "UPDATE accounts SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  engine = coalesce($4, engine), description = nullif(coalesce($5, description), ''),
                  context_window_opt_out = coalesce($6, context_window_opt_out), hosting = coalesce($7, hosting),
@@ -211,18 +212,18 @@ impl Store {
         .bind(to_json(patch.hosting.as_ref()))
         .bind(callers_column(patch.callers.as_ref()))
         .bind(to_json(patch.budget.as_ref()))
-        .execute(&mut *tx)
+        .execute(&mut tx)
         .await?;
         Ok(tx.commit().await?)
     }
 
     /// Revokes an agent's tokens, adds one, or does both at once.
     pub async fn change_tokens(&self, id: &AccountId, revoke: bool, new_hash: Option<&str>) -> Result<()> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         if revoke {
-            sqlx::query("DELETE FROM agent_tokens WHERE agent_id = $1").bind(id.as_str()).execute(&mut *tx).await?;
-            let raise = sqlx::query("UPDATE accounts SET token_version = token_version + 1 WHERE id = $1");
-            raise.bind(id.as_str()).execute(&mut *tx).await?;
+            sql::query("DELETE FROM agent_tokens WHERE agent_id = $1").bind(id.as_str()).execute(&mut tx).await?;
+            let raise = sql::query("UPDATE accounts SET token_version = token_version + 1 WHERE id = $1");
+            raise.bind(id.as_str()).execute(&mut tx).await?;
         }
         if let Some(hash) = new_hash {
             insert_token(&mut tx, id, hash).await?;
@@ -232,23 +233,24 @@ impl Store {
 
     /// Its direct rooms are archived.
     pub async fn delete_agent(&self, id: &AccountId) -> Result<()> {
-        let mut tx = begin(&self.writer).await?;
-        let archive = sqlx::query("UPDATE rooms SET archived_at = $2 WHERE is_dm AND representative_agent_id = $1");
-        archive.bind(id.as_str()).bind(now()).execute(&mut *tx).await?;
-        sqlx::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&mut *tx).await?;
+        let (rooms, mut tx) = (self.memberships(id).await?, self.writer.begin().await?);
+        super::shared::lock_rooms(&mut tx, &Vec::from_iter(rooms.iter().map(|(room, _)| room.as_str()))).await?;
+        let archive = sql::query("UPDATE rooms SET archived_at = $2 WHERE is_dm AND representative_agent_id = $1");
+        archive.bind(id.as_str()).bind(now()).execute(&mut tx).await?;
+        sql::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 }
 
-async fn insert(tx: &mut Tx, kind: Kind, name: &str) -> Result<AccountId> {
+async fn insert(tx: &mut Connection, kind: Kind, name: &str) -> Result<AccountId> {
     let id: AccountId = new_id();
-    let query = sqlx::query("INSERT INTO accounts (id, kind, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)");
-    query.bind(id.as_str()).bind(kind.as_str()).bind(name).bind(fold(name)).bind(now()).execute(&mut **tx).await?;
+    let query = sql::query("INSERT INTO accounts (id, kind, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)");
+    query.bind(id.as_str()).bind(kind.as_str()).bind(name).bind(fold(name)).bind(now()).execute(&mut *tx).await?;
     Ok(id)
 }
 
-async fn set_credentials(tx: &mut Tx, id: &AccountId, credentials: &Credentials) -> Result<bool> {
-    let outcome = sqlx::query(
+async fn set_credentials(tx: &mut Connection, id: &AccountId, credentials: &Credentials) -> Result<bool> {
+    let outcome = sql::query(
         "UPDATE accounts SET name = $2, name_key = $3, email = $4, password_hash = $5
          WHERE id = $1 AND password_hash IS NULL",
     )
@@ -257,13 +259,13 @@ async fn set_credentials(tx: &mut Tx, id: &AccountId, credentials: &Credentials)
     .bind(fold(&credentials.name))
     .bind(&credentials.email)
     .bind(&credentials.password_hash)
-    .execute(&mut **tx)
+    .execute(&mut *tx)
     .await?;
-    Ok(outcome.rows_affected() == 1)
+    Ok(outcome == 1)
 }
 
-async fn insert_token(tx: &mut Tx, agent: &AccountId, hash: &str) -> Result<()> {
-    sqlx::query("INSERT INTO agent_tokens VALUES ($1, $2)").bind(hash).bind(agent.as_str()).execute(&mut **tx).await?;
+async fn insert_token(tx: &mut Connection, agent: &AccountId, hash: &str) -> Result<()> {
+    sql::query("INSERT INTO agent_tokens VALUES ($1, $2)").bind(hash).bind(agent.as_str()).execute(&mut *tx).await?;
     Ok(())
 }
 

@@ -1,9 +1,10 @@
 //! Rooms' logs.
 
-use super::{Result, Store, Tx, files, to_seq, to_sql};
+use super::sql::{self, Connection, Text, Value};
+use super::{Result, Store, files, to_seq, to_sql};
 use pergola_wire::{AccountId, Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
 use pergola_wire::{Change, ChangeKind, MessageUpdate, ServerFrame, ThreadSummary};
-use sqlx::{FromRow, QueryBuilder, SqliteConnection};
+use sqlx::FromRow;
 use std::ops::Range;
 
 /// Each statement crosses a thread, so rows go in together; each row count is one more prepared statement.
@@ -20,6 +21,13 @@ impl Entry {
         match self {
             Self::Message(message) => message.seq,
             Self::Update(update) => update.change.seq,
+        }
+    }
+
+    /// The message itself, or the one that it changed.
+    pub fn message(&self) -> &Message {
+        match self {
+            Self::Message(message) | Self::Update(MessageUpdate { message, .. }) => message,
         }
     }
 
@@ -57,20 +65,21 @@ pub(super) struct EntryRow {
     id: String,
     participant_id: Option<String>,
     sender_name: String,
-    client_id: Option<String>,
+    client_id: Option<Text>,
     root_message_id: Option<String>,
     reply_to_seq: Option<i64>,
     created_at: i64,
     change: Option<String>,
     target_seq: Option<i64>,
     metadata: Option<String>,
-    content: String,
+    content: Text,
 }
 
 #[derive(FromRow)]
 struct PageRow {
     #[sqlx(flatten)]
     entry: EntryRow,
+    #[sqlx(try_from = "i64")]
     replies: u32,
     last_reply_seq: Option<i64>,
 }
@@ -84,12 +93,12 @@ impl From<EntryRow> for Message {
             seq: to_seq(row.seq),
             participant_id: row.participant_id.map(Into::into),
             sender_name: row.sender_name,
-            content: row.content,
+            content: row.content.0,
             parent_message_id: root.clone(),
             root_message_id: root,
             created_at: Timestamp::from_unix_micros(row.created_at),
             metadata: row.metadata.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default(),
-            client_id: row.client_id,
+            client_id: row.client_id.map(|id| id.0),
             reply_to_seq: row.reply_to_seq.map(to_seq),
         })
     }
@@ -102,7 +111,7 @@ fn messages(rows: Vec<EntryRow>) -> Vec<Message> {
 impl Store {
     /// The next entries after `after`, up to `through`. A change comes with its message as that now stands.
     pub async fn log(&self, room: &RoomId, after: Seq, through: Seq, limit: u32) -> Result<Vec<Entry>> {
-        let query = sqlx::query_as::<_, EntryRow>(
+        let query = sql::query_as::<EntryRow>(
             "SELECT * FROM entries WHERE room_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
         );
         let query = query.bind(room.as_str()).bind(to_sql(after)).bind(to_sql(through)).bind(limit);
@@ -127,25 +136,25 @@ impl Store {
 
     pub async fn message(&self, room: &RoomId, id: &MessageId) -> Result<Option<Message>> {
         let query =
-            sqlx::query_as::<_, EntryRow>("SELECT * FROM entries WHERE id = $2 AND room_id = $1 AND change IS NULL");
+            sql::query_as::<EntryRow>("SELECT * FROM entries WHERE id = $2 AND room_id = $1 AND change IS NULL");
         Ok(query.bind(room.as_str()).bind(id.as_str()).fetch_optional(&self.readers).await?.map(Into::into))
     }
 
     pub async fn message_at(&self, room: &RoomId, seq: Seq) -> Result<Option<Message>> {
-        let query = sqlx::query_as::<_, EntryRow>("SELECT * FROM entries WHERE room_id = $1 AND seq = $2");
+        let query = sql::query_as::<EntryRow>("SELECT * FROM entries WHERE room_id = $1 AND seq = $2");
         Ok(query.bind(room.as_str()).bind(to_sql(seq)).fetch_optional(&self.readers).await?.map(Into::into))
     }
 
     /// The notices that quote the message at `seq`.
     pub async fn quotes_of(&self, room: &RoomId, seq: Seq) -> Result<Vec<Message>> {
         let query =
-            sqlx::query_as("SELECT * FROM entries WHERE room_id = $1 AND reply_to_seq = $2 AND participant_id IS NULL");
+            sql::query_as("SELECT * FROM entries WHERE room_id = $1 AND reply_to_seq = $2 AND participant_id IS NULL");
         Ok(messages(query.bind(room.as_str()).bind(to_sql(seq)).fetch_all(&self.readers).await?))
     }
 
     /// A page of a room's messages, in ascending order.
     pub async fn page(&self, room: &RoomId, page: &Page) -> Result<Vec<Message>> {
-        let mut query = QueryBuilder::new(
+        let mut query = sql::build::<PageRow>(
             "SELECT *, (SELECT count(*) FROM entries WHERE root_message_id = e.id) AS replies,
                     (SELECT max(seq) FROM entries WHERE root_message_id = e.id) AS last_reply_seq
              FROM entries e WHERE change IS NULL AND ",
@@ -157,14 +166,13 @@ impl Store {
             None => query.push("room_id = ").push_bind(room.as_str()),
             Some(root) => {
                 query.push("(id = ").push_bind(root.as_str()).push(" OR root_message_id = ").push_bind(root.as_str());
-                // The plus keeps the planner on the thread's index rather than the room's.
-                query.push(") AND +room_id = ").push_bind(room.as_str())
+                query.push(") AND room_id || '' = ").push_bind(room.as_str())
             }
         };
         query.push(" AND seq > ").push_bind(to_sql(page.after)).push(" AND seq < ").push_bind(to_sql(page.before));
         query.push(if page.newest { " ORDER BY seq DESC" } else { " ORDER BY seq" });
         query.push(" LIMIT ").push_bind(page.limit);
-        let rows = query.build_query_as::<PageRow>().fetch_all(&self.readers).await?.into_iter();
+        let rows = query.fetch_all(&self.readers).await?.into_iter();
         let mut found = Vec::from_iter(rows.map(|PageRow { entry, replies, last_reply_seq }| {
             let mut message = Message::from(entry);
             message.thread = last_reply_seq.map(|seq| build!(ThreadSummary { replies, last_seq: to_seq(seq) }));
@@ -177,31 +185,30 @@ impl Store {
     }
 
     pub async fn last_seq(&self, room: &RoomId) -> Result<Seq> {
-        last_seq(&mut *self.readers.acquire().await?, room).await
+        last_seq(&mut self.readers.acquire().await?, room).await
     }
 
     pub async fn entry_id(&self, room: &RoomId, seq: Seq) -> Result<Option<MessageId>> {
-        let query = sqlx::query_scalar::<_, String>("SELECT id FROM entries WHERE room_id = $1 AND seq = $2");
+        let query = sql::query_scalar::<String>("SELECT id FROM entries WHERE room_id = $1 AND seq = $2");
         Ok(query.bind(room.as_str()).bind(to_sql(seq)).fetch_optional(&self.readers).await?.map(Into::into))
     }
 
     /// The messages that a member has already sent under any of these client ids.
     pub async fn already_sent(&self, sender: &ParticipantId, client_ids: &[&str]) -> Result<Vec<Message>> {
-        let query = sqlx::query_as(
-            "SELECT * FROM entries
-             WHERE participant_id = $1 AND client_id IS NOT NULL AND client_id IN (SELECT value FROM json_each($2))",
-        );
-        let query = query.bind(sender.as_str()).bind(serde_json::json!(client_ids).to_string());
+        let mut query = sql::build("SELECT * FROM entries WHERE client_id IS NOT NULL AND participant_id = ");
+        // Each length of the list is one more prepared statement.
+        let padded = client_ids.iter().cycle().take(client_ids.len().next_power_of_two());
+        query.push_bind(sender.as_str()).push(" AND client_id IN ").push_rows([padded.map(|id| Value::from(*id))]);
         Ok(messages(query.fetch_all(&self.readers).await?))
     }
 
     /// The thread that a message starts or belongs to.
     pub async fn thread(&self, room: &RoomId, message: &MessageId) -> Result<Option<Thread>> {
-        let query = sqlx::query_as::<_, (String, Option<String>)>(
+        let query = sql::query_as::<(String, Option<String>)>(
             "WITH agents AS (SELECT p.id FROM participants p JOIN accounts a ON a.id = p.account_id
                              WHERE p.room_id = $1 AND a.kind = 'agent')
              SELECT root.id, coalesce(
-                 (SELECT participant_id FROM entries WHERE root_message_id = root.id AND +participant_id IN agents
+                 (SELECT participant_id FROM entries WHERE root_message_id = root.id AND participant_id || '' IN (SELECT id FROM agents)
                   ORDER BY seq DESC LIMIT 1),
                  (SELECT id FROM agents WHERE id = root.participant_id))
              FROM entries given JOIN entries root ON root.id = coalesce(given.root_message_id, given.id)
@@ -221,13 +228,13 @@ impl Store {
         before: Seq,
         limit: u32,
     ) -> Result<Vec<Message>> {
-        let query = sqlx::query_as(
+        let query = sql::query_as(
             "SELECT e.* FROM entries e LEFT JOIN turns t ON t.participant_id = $2 AND t.seq = e.seq
              WHERE e.room_id = $1 AND e.seq < $5 AND e.change IS NULL AND e.metadata ->> 'deleted_at' IS NULL
                AND instr(lower(e.content), lower($4)) > 0
                AND ($2 IS NULL OR e.participant_id = $2 OR t.policy = 'RESPOND' OR (
-                   $3 AND e.metadata ->> 'unshared' IS NULL AND t.rule IS NOT 'not_allowed'
-                   AND $2 NOT IN (SELECT value FROM json_each(e.metadata, '$.withheld_from'))))
+                   $3 AND e.metadata ->> 'unshared' IS NULL AND t.rule IS DISTINCT FROM 'not_allowed'
+                   AND instr(coalesce(e.metadata ->> 'withheld_from', ''), $2) = 0))
              ORDER BY e.seq DESC LIMIT $6",
         );
         let (agent, shares) = agent.map(|(agent, shares)| (agent.as_str(), shares)).unzip();
@@ -237,9 +244,9 @@ impl Store {
 
     /// The latest messages in an account's rooms that hold `text`, newest first.
     pub async fn search(&self, account: &AccountId, text: &str, limit: u32) -> Result<Vec<Message>> {
-        let query = sqlx::query_as(
+        let query = sql::query_as(
             "SELECT * FROM entries
-             WHERE +room_id IN (SELECT room_id FROM participants WHERE account_id = $1)
+             WHERE room_id || '' IN (SELECT room_id FROM participants WHERE account_id = $1)
                AND instr(lower(content), lower($2)) > 0
              ORDER BY position DESC LIMIT $3",
         );
@@ -247,34 +254,22 @@ impl Store {
     }
 }
 
-pub(super) async fn last_seq(connection: &mut SqliteConnection, room: &RoomId) -> Result<Seq> {
-    let query = sqlx::query_scalar("SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $1");
+pub(super) async fn last_seq(connection: &mut Connection, room: &RoomId) -> Result<Seq> {
+    let query = sql::query_scalar("SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $1");
     Ok(to_seq(query.bind(room.as_str()).fetch_one(connection).await?))
 }
 
-pub(super) async fn insert(tx: &mut Tx, entries: &[&Entry]) -> Result<()> {
+pub(super) async fn insert(tx: &mut Connection, entries: &[&Entry]) -> Result<()> {
     let messages = Vec::from_iter(
         entries.iter().filter_map(|entry| if let Entry::Message(message) = entry { Some(message) } else { None }),
     );
     for chunk in messages.chunks(ROWS_PER_INSERT) {
-        let mut query = QueryBuilder::new(
+        let mut query = sql::build::<()>(
             "INSERT INTO entries (room_id, seq, id, participant_id, sender_name, client_id, root_message_id,
-                                  reply_to_seq, created_at, metadata, content) ",
+                                  reply_to_seq, created_at, metadata, content) VALUES ",
         );
-        query.push_values(chunk, |mut row, entry| {
-            row.push_bind(entry.room_id.as_str())
-                .push_bind(to_sql(entry.seq))
-                .push_bind(entry.id.as_str())
-                .push_bind(entry.participant_id.as_ref().map(ParticipantId::as_str))
-                .push_bind(&entry.sender_name)
-                .push_bind(&entry.client_id)
-                .push_bind(entry.root_message_id.as_ref().map(MessageId::as_str))
-                .push_bind(entry.reply_to_seq.map(to_sql))
-                .push_bind(entry.created_at.unix_micros())
-                .push_bind(metadata_column(entry))
-                .push_bind(&entry.content);
-        });
-        query.build().execute(&mut **tx).await?;
+        query.push_rows(chunk.iter().copied().map(columns));
+        query.execute(&mut *tx).await?;
     }
     for entry in entries {
         match entry {
@@ -285,8 +280,24 @@ pub(super) async fn insert(tx: &mut Tx, entries: &[&Entry]) -> Result<()> {
     Ok(())
 }
 
-async fn amend(tx: &mut Tx, MessageUpdate { message, change, .. }: &MessageUpdate) -> Result<()> {
-    sqlx::query(
+fn columns(message: &Message) -> [Value<'_>; 11] {
+    [
+        message.room_id.as_str().into(),
+        to_sql(message.seq).into(),
+        message.id.as_str().into(),
+        message.participant_id.as_ref().map(ParticipantId::as_str).into(),
+        message.sender_name.as_str().into(),
+        message.client_id.as_deref().into(),
+        message.root_message_id.as_ref().map(MessageId::as_str).into(),
+        message.reply_to_seq.map(to_sql).into(),
+        message.created_at.unix_micros().into(),
+        metadata_column(message).into(),
+        message.content.as_str().into(),
+    ]
+}
+
+async fn amend(tx: &mut Connection, MessageUpdate { message, change, .. }: &MessageUpdate) -> Result<()> {
+    sql::query(
         "INSERT INTO entries (room_id, seq, id, participant_id, created_at, change, target_seq, sender_name, content)
          VALUES ($1, $2, $3, $4, $5, $6, $7, '', '')",
     )
@@ -297,10 +308,10 @@ async fn amend(tx: &mut Tx, MessageUpdate { message, change, .. }: &MessageUpdat
     .bind(change.created_at.unix_micros())
     .bind(change.kind.as_str())
     .bind(to_sql(message.seq))
-    .execute(&mut **tx)
+    .execute(&mut *tx)
     .await?;
-    let rewrite = sqlx::query("UPDATE entries SET content = $2, metadata = $3 WHERE id = $1");
-    rewrite.bind(message.id.as_str()).bind(&message.content).bind(metadata_column(message)).execute(&mut **tx).await?;
+    let rewrite = sql::query("UPDATE entries SET content = $2, metadata = $3 WHERE id = $1");
+    rewrite.bind(message.id.as_str()).bind(&message.content).bind(metadata_column(message)).execute(&mut *tx).await?;
     if change.kind == ChangeKind::Delete {
         files::remove(tx, message).await?;
     }
@@ -311,9 +322,9 @@ fn metadata_column(message: &Message) -> Option<String> {
     (!message.metadata.is_empty()).then(|| serde_json::json!(message.metadata).to_string())
 }
 
-pub(super) async fn release(tx: &mut Tx, room: &RoomId, range: &Range<Seq>, release: &Release) -> Result<()> {
-    sqlx::query(
-        "UPDATE entries SET metadata = json_set(coalesce(metadata, '{}'), '$.' || $1, json($2))
+pub(super) async fn release(tx: &mut Connection, room: &RoomId, range: &Range<Seq>, release: &Release) -> Result<()> {
+    sql::query(
+        "UPDATE entries SET metadata = '{\"' || $1 || '\":' || $2 || coalesce(',' || substr(metadata, 2), '}')
          WHERE room_id = $3 AND seq >= $4 AND seq < $5 AND change IS NULL",
     )
     .bind(Metadata::RELEASED)
@@ -321,7 +332,7 @@ pub(super) async fn release(tx: &mut Tx, room: &RoomId, range: &Range<Seq>, rele
     .bind(room.as_str())
     .bind(to_sql(range.start))
     .bind(to_sql(range.end))
-    .execute(&mut **tx)
+    .execute(&mut *tx)
     .await?;
     Ok(())
 }

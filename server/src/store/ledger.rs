@@ -1,12 +1,11 @@
 //! The ledger of model calls, and the prices that it is reckoned with.
 
-use super::{Result, Store, begin, now, runs, to_seq, to_sql};
+use super::sql::{self, Connection};
+use super::{Result, Store, now, runs, to_seq, to_sql};
 use pergola_core::spending::{admit, admit_to_run, cost, period_start};
 use pergola_wire::spending::{BudgetUse, Call, CallEnd, Price, Unmetered, Usage, UsageRow};
 use pergola_wire::{AccountId, CallId, Problem, RoomId, RunId, Timestamp, build, limits};
-use sqlx::query::QueryAs;
-use sqlx::sqlite::{SqliteArguments, SqliteRow};
-use sqlx::{FromRow, Sqlite, SqliteConnection};
+use sqlx::FromRow;
 
 /// Which part of the ledger to read.
 pub struct Scope {
@@ -33,11 +32,8 @@ macro_rules! in_scope {
 }
 
 impl Scope {
-    fn query<Row: for<'r> FromRow<'r, SqliteRow>>(
-        &self,
-        sql: &'static str,
-    ) -> QueryAs<'_, Sqlite, Row, SqliteArguments> {
-        sqlx::query_as(sql)
+    fn query<T: sql::Row>(&self, sql: &'static str) -> sql::Query<'_, T> {
+        sql::query_as(sql)
             .bind(self.viewer.as_ref().map(AccountId::as_str))
             .bind(self.room.as_ref().map(RoomId::as_str))
             .bind(self.agent.as_ref().map(AccountId::as_str))
@@ -57,9 +53,13 @@ struct CallRow {
     caused_by: String,
     model: String,
     outcome: String,
+    #[sqlx(try_from = "i64")]
     input_tokens: u32,
+    #[sqlx(try_from = "i64")]
     cache_read_tokens: u32,
+    #[sqlx(try_from = "i64")]
     cache_write_tokens: u32,
+    #[sqlx(try_from = "i64")]
     output_tokens: u32,
     estimated: bool,
     cost: Option<f64>,
@@ -100,9 +100,9 @@ impl Store {
     /// which start together see each other.
     pub async fn start_call(&self, call: &Call, budgets: Vec<BudgetUse>) -> Result<std::result::Result<(), Refusal>> {
         let (room, agent) = (call.room_id.as_ref().map(RoomId::as_str), call.agent_id.as_ref().map(AccountId::as_str));
-        let mut tx = begin(&self.writer).await?;
-        let known = sqlx::query("SELECT 1 FROM calls WHERE id = $1 AND agent_id = $2 AND outcome = 'running'");
-        if known.bind(call.id.as_str()).bind(agent).fetch_optional(&mut *tx).await?.is_some() {
+        let mut tx = self.writer.begin().await?;
+        let known = sql::query("SELECT 1 FROM calls WHERE id = $1 AND agent_id = $2 AND outcome = 'running'");
+        if known.bind(call.id.as_str()).bind(agent).fetch_optional(&mut tx).await?.is_some() {
             return Ok(Ok(()));
         }
         for budget in budgets {
@@ -118,11 +118,11 @@ impl Store {
             return Ok(Err(Refusal { problem, spent_run: Some(run.id) }));
         }
         // An agent makes one call at a time in a room.
-        let abandon = sqlx::query(
+        let abandon = sql::query(
             "UPDATE calls SET outcome = 'interrupted' WHERE outcome = 'running' AND agent_id = $1 AND room_id = $2",
         );
-        abandon.bind(agent).bind(room).execute(&mut *tx).await?;
-        sqlx::query(
+        abandon.bind(agent).bind(room).execute(&mut tx).await?;
+        sql::query(
             "INSERT INTO calls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'running', $9, 0, 0, 0, TRUE, $10, $11, NULL, $12)",
         )
         .bind(call.id.as_str())
@@ -137,7 +137,7 @@ impl Store {
         .bind(priced(&mut tx, &call.model, &call.usage).await?)
         .bind(now())
         .bind(call.run_id.as_ref().map(RunId::as_str))
-        .execute(&mut *tx)
+        .execute(&mut tx)
         .await?;
         tx.commit().await?;
         Ok(Ok(()))
@@ -145,11 +145,12 @@ impl Store {
 
     /// Records how a call ended; the first word stands. Returns false if `agent` started no such call.
     pub async fn end_call(&self, id: &CallId, agent: Option<&AccountId>, end: &CallEnd) -> Result<bool> {
-        let mut tx = begin(&self.writer).await?;
-        let started = sqlx::query_scalar::<_, String>("SELECT model FROM calls WHERE id = $1 AND agent_id IS $2");
-        let started = started.bind(id.as_str()).bind(agent.map(AccountId::as_str)).fetch_optional(&mut *tx).await?;
+        let mut tx = self.writer.begin().await?;
+        let started =
+            sql::query_scalar::<String>("SELECT model FROM calls WHERE id = $1 AND agent_id IS NOT DISTINCT FROM $2");
+        let started = started.bind(id.as_str()).bind(agent.map(AccountId::as_str)).fetch_optional(&mut tx).await?;
         let Some(model) = started.map(|model| end.model.clone().unwrap_or(model)) else { return Ok(false) };
-        sqlx::query(
+        sql::query(
             "UPDATE calls SET outcome = $2, model = $3, input_tokens = $4, cache_read_tokens = $5,
                  cache_write_tokens = $6, output_tokens = $7, estimated = $8, cost = $9, ended_at = $10
              WHERE id = $1 AND ended_at IS NULL",
@@ -164,7 +165,7 @@ impl Store {
         .bind(end.usage.estimated)
         .bind(priced(&mut tx, &model, &end.usage).await?)
         .bind(now())
-        .execute(&mut *tx)
+        .execute(&mut tx)
         .await?;
         tx.commit().await?;
         Ok(true)
@@ -172,7 +173,7 @@ impl Store {
 
     /// Fills in what the room or agent with this id has spent of `budget`.
     pub async fn spent(&self, owner: &str, budget: BudgetUse) -> Result<BudgetUse> {
-        spent(&mut *self.readers.acquire().await?, owner, budget).await
+        spent(&mut self.readers.acquire().await?, owner, budget).await
     }
 
     /// A page of calls, newest first.
@@ -188,16 +189,20 @@ impl Store {
     }
 
     pub async fn usage(&self, scope: &Scope) -> Result<Vec<UsageRow>> {
-        let query = scope.query::<(String, String, String, String, u64, u64, u64, u64, u64, Option<f64>)>(concat!(
-            "SELECT date(started_at / 1000000, 'unixepoch'), room_name, agent_name, model, count(*),
-                    sum(outcome NOT IN ('running', 'done')), sum(input_tokens), sum(output_tokens),
-                    sum(estimated * (input_tokens + output_tokens)), sum(cost)
+        let query = scope.query::<(i64, String, String, String, i64, i64, i64, i64, i64, Option<f64>)>(concat!(
+            "SELECT started_at - started_at % 86400000000, room_name, agent_name, model, count(*),
+                    count(*) FILTER (WHERE outcome NOT IN ('running', 'done')),
+                    CAST(sum(input_tokens) AS BIGINT), CAST(sum(output_tokens) AS BIGINT),
+                    CAST(sum(CASE WHEN estimated THEN input_tokens + output_tokens ELSE 0 END) AS BIGINT), sum(cost)
              FROM calls WHERE started_at >= $4 AND ",
             in_scope!(),
             " GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"
         ));
         let rows = query.fetch_all(&self.readers).await?.into_iter().map(|row| {
             let (day, room_name, agent_name, model, calls, unfinished, input, output, estimated_tokens, cost) = row;
+            let [calls, unfinished, input, output, estimated_tokens] =
+                [calls, unfinished, input, output, estimated_tokens].map(i64::unsigned_abs);
+            let day = Timestamp::from_unix_micros(day).to_string()[.."2026-01-31".len()].to_owned();
             build!(UsageRow {
                 day,
                 room_name,
@@ -215,58 +220,66 @@ impl Store {
     }
 
     pub async fn unmetered(&self, scope: &Scope) -> Result<Vec<Unmetered>> {
-        let query = scope.query::<(String, String, u64)>(concat!(
+        let query = scope.query::<(String, String, i64)>(concat!(
             "WITH agents AS (SELECT p.id, p.room_id, a.id AS agent_id, a.name
                              FROM participants p JOIN accounts a ON a.id = p.account_id WHERE a.kind = 'agent')
              SELECT (SELECT name FROM rooms WHERE id = m.room_id), name,
                     (SELECT count(*) FROM entries
-                     WHERE room_id = m.room_id AND +participant_id = m.id AND created_at >= $4 AND change IS NULL)
+                     WHERE room_id = m.room_id AND participant_id || '' = m.id AND created_at >= $4 AND change IS NULL)
              FROM agents m WHERE ",
             in_scope!(),
-            " AND NOT EXISTS (SELECT 1 FROM calls WHERE agent_id = m.agent_id AND +room_id = m.room_id AND started_at >= $4)
+            " AND NOT EXISTS (SELECT 1 FROM calls WHERE agent_id = m.agent_id AND room_id || '' = m.room_id AND started_at >= $4)
              ORDER BY 1, 2"
         ));
         let rows = query.fetch_all(&self.readers).await?.into_iter().filter(|(.., messages)| *messages > 0);
         Ok(rows
-            .map(|(room_name, agent_name, messages)| build!(Unmetered { room_name, agent_name, messages }))
+            .map(|(room_name, agent_name, messages)| {
+                build!(Unmetered { room_name, agent_name, messages: messages.unsigned_abs() })
+            })
             .collect())
     }
 
     pub async fn prices(&self) -> Result<Vec<Price>> {
-        let rows = sqlx::query_as("SELECT * FROM prices ORDER BY model").fetch_all(&self.readers).await?;
+        let rows = sql::query_as("SELECT * FROM prices ORDER BY model").fetch_all(&self.readers).await?;
         Ok(rows.into_iter().map(price).collect())
     }
 
     pub async fn set_price(&self, price: &Price) -> Result<()> {
-        let query = sqlx::query("INSERT OR REPLACE INTO prices VALUES ($1, $2, $3, $4, $5)").bind(&price.model);
+        let query = sql::query(
+            "INSERT INTO prices VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (model) DO UPDATE SET input = $2, output = $3, cache_read = $4, cache_write = $5",
+        )
+        .bind(&price.model);
         let query = query.bind(price.input).bind(price.output).bind(price.cache_read).bind(price.cache_write);
         query.execute(&self.writer).await?;
         Ok(())
     }
 
     pub async fn delete_price(&self, model: &str) -> Result<bool> {
-        let query = sqlx::query("DELETE FROM prices WHERE model = $1").bind(model);
-        Ok(query.execute(&self.writer).await?.rows_affected() == 1)
+        let query = sql::query("DELETE FROM prices WHERE model = $1").bind(model);
+        Ok(query.execute(&self.writer).await? == 1)
     }
 }
 
-async fn spent(connection: &mut SqliteConnection, owner: &str, mut budget: BudgetUse) -> Result<BudgetUse> {
+async fn spent(connection: &mut Connection, owner: &str, mut budget: BudgetUse) -> Result<BudgetUse> {
     macro_rules! sum {
         ($column:literal) => {
             concat!(
-                "SELECT coalesce(sum(input_tokens + output_tokens), 0), total(cost) FROM calls WHERE started_at >= $2 AND ",
+                "SELECT CAST(coalesce(sum(input_tokens + output_tokens), 0) AS BIGINT), coalesce(sum(cost), 0.0)
+                 FROM calls WHERE started_at >= $2 AND ",
                 $column,
                 " = $1"
             )
         };
     }
     let since = period_start(budget.budget.period, Timestamp::now());
-    let query = sqlx::query_as(if budget.is_room { sum!("room_id") } else { sum!("agent_id") });
-    (budget.tokens, budget.cost) = query.bind(owner).bind(since.unix_micros()).fetch_one(connection).await?;
+    let query = sql::query_as::<(i64, f64)>(if budget.is_room { sum!("room_id") } else { sum!("agent_id") });
+    let (tokens, cost) = query.bind(owner).bind(since.unix_micros()).fetch_one(connection).await?;
+    (budget.tokens, budget.cost) = (tokens.unsigned_abs(), cost);
     Ok(budget)
 }
 
-async fn priced(connection: &mut SqliteConnection, model: &str, usage: &Usage) -> Result<Option<f64>> {
-    let row = sqlx::query_as("SELECT * FROM prices WHERE model = $1").bind(model).fetch_optional(connection).await?;
+async fn priced(connection: &mut Connection, model: &str, usage: &Usage) -> Result<Option<f64>> {
+    let row = sql::query_as("SELECT * FROM prices WHERE model = $1").bind(model).fetch_optional(connection).await?;
     Ok(row.map(|row| cost(usage, &price(row))))
 }

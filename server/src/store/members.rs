@@ -1,8 +1,9 @@
 //! Who is in which room.
 
-use super::{Result, Store, Tx, begin, from_json, new_id, now};
+use super::sql::{self, Connection, Text};
+use super::{Result, Store, from_json, new_id, now};
 use pergola_wire::{AccountId, Kind, Participant, ParticipantId, Role, RoomId, Timestamp, build};
-use sqlx::{FromRow, SqliteConnection};
+use sqlx::FromRow;
 
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -21,7 +22,7 @@ struct MemberRow {
     last_seen_at: Option<i64>,
     kind: String,
     name: String,
-    description: Option<String>,
+    description: Option<Text>,
     engine: Option<String>,
     context_window_opt_out: bool,
     callers: Option<String>,
@@ -39,7 +40,7 @@ impl From<MemberRow> for Member {
             role: row.role.as_str().into(),
             display_name: row.name,
             kind,
-            description: row.description,
+            description: row.description.map(Into::into),
             last_seen_at: row.last_seen_at.map(Timestamp::from_unix_micros),
             engine: row.engine,
             context_window_opt_out: row.context_window_opt_out,
@@ -52,11 +53,11 @@ impl From<MemberRow> for Member {
 impl Store {
     /// A room's members, in order of joining.
     pub async fn members(&self, room: &RoomId) -> Result<Vec<Member>> {
-        list(&mut *self.readers.acquire().await?, room).await
+        list(&mut self.readers.acquire().await?, room).await
     }
 
     pub async fn memberships(&self, account: &AccountId) -> Result<Vec<(RoomId, ParticipantId)>> {
-        let query = sqlx::query_as::<_, (String, String)>(
+        let query = sql::query_as::<(String, String)>(
             "SELECT room_id, id FROM participants WHERE account_id = $1 ORDER BY joined_at",
         );
         let rows = query.bind(account.as_str()).fetch_all(&self.readers).await?;
@@ -64,44 +65,44 @@ impl Store {
     }
 
     pub async fn add_member(&self, room: &RoomId, account: &AccountId, role: Role) -> Result<ParticipantId> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         let id = insert(&mut tx, room, account, role).await?;
         tx.commit().await?;
         Ok(id)
     }
 
     pub async fn notes(&self, agent: &ParticipantId) -> Result<String> {
-        notes(&mut *self.readers.acquire().await?, agent).await
+        notes(&mut self.readers.acquire().await?, agent).await
     }
 
     pub async fn set_notes(&self, agent: &ParticipantId, text: &str) -> Result<()> {
-        let query = sqlx::query("UPDATE participants SET notes = $2 WHERE id = $1");
+        let query = sql::query("UPDATE participants SET notes = $2 WHERE id = $1");
         query.bind(agent.as_str()).bind(text).execute(&self.writer).await?;
         Ok(())
     }
 
     /// Gives a member a role or, with `None`, removes it. Returns false, and does neither, for a room's last owner.
     pub async fn change_member(&self, member: &Participant, role: Option<Role>) -> Result<bool> {
-        let mut tx = begin(&self.writer).await?;
-        let owners =
-            sqlx::query_scalar::<_, String>("SELECT id FROM participants WHERE room_id = $1 AND role = 'owner'");
-        let owners = owners.bind(member.room_id.as_str()).fetch_all(&mut *tx).await?;
+        let mut tx = self.writer.begin().await?;
+        super::shared::lock_rooms(&mut tx, &[member.room_id.as_str()]).await?;
+        let owners = sql::query_scalar::<String>("SELECT id FROM participants WHERE room_id = $1 AND role = 'owner'");
+        let owners = owners.bind(member.room_id.as_str()).fetch_all(&mut tx).await?;
         if role != Some(Role::Owner) && owners == [member.id.as_str()] {
             return Ok(false);
         }
         if let Some(role) = role {
-            let query = sqlx::query("UPDATE participants SET role = $2 WHERE id = $1");
-            query.bind(member.id.as_str()).bind(role.as_str()).execute(&mut *tx).await?;
+            let query = sql::query("UPDATE participants SET role = $2 WHERE id = $1");
+            query.bind(member.id.as_str()).bind(role.as_str()).execute(&mut tx).await?;
         } else {
-            sqlx::query("DELETE FROM participants WHERE id = $1").bind(member.id.as_str()).execute(&mut *tx).await?;
-            sqlx::query(
+            sql::query("DELETE FROM participants WHERE id = $1").bind(member.id.as_str()).execute(&mut tx).await?;
+            sql::query(
                 "UPDATE rooms SET representative_agent_id = nullif(representative_agent_id, $2),
                      orchestrator_agent_id = nullif(orchestrator_agent_id, $2)
                  WHERE id = $1",
             )
             .bind(member.room_id.as_str())
             .bind(member.agent_id.as_ref().map(AccountId::as_str))
-            .execute(&mut *tx)
+            .execute(&mut tx)
             .await?;
         }
         tx.commit().await?;
@@ -109,8 +110,8 @@ impl Store {
     }
 }
 
-pub(super) async fn list(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Member>> {
-    let query = sqlx::query_as::<_, MemberRow>(
+pub(super) async fn list(connection: &mut Connection, room: &RoomId) -> Result<Vec<Member>> {
+    let query = sql::query_as::<MemberRow>(
         "SELECT p.id, p.room_id, p.account_id, p.role, p.last_seen_at, a.kind, a.name, a.description, a.engine,
                 a.context_window_opt_out, a.callers, a.token_version
          FROM participants p JOIN accounts a ON a.id = p.account_id WHERE p.room_id = $1 ORDER BY p.joined_at, p.id",
@@ -118,15 +119,20 @@ pub(super) async fn list(connection: &mut SqliteConnection, room: &RoomId) -> Re
     Ok(query.bind(room.as_str()).fetch_all(connection).await?.into_iter().map(Into::into).collect())
 }
 
-pub(super) async fn notes(connection: &mut SqliteConnection, agent: &ParticipantId) -> Result<String> {
-    let query = sqlx::query_scalar("SELECT notes FROM participants WHERE id = $1").bind(agent.as_str());
-    Ok(query.fetch_optional(connection).await?.unwrap_or_default())
+pub(super) async fn notes(connection: &mut Connection, agent: &ParticipantId) -> Result<String> {
+    let query = sql::query_scalar::<Text>("SELECT notes FROM participants WHERE id = $1").bind(agent.as_str());
+    Ok(query.fetch_optional(connection).await?.unwrap_or_default().0)
 }
 
 /// Adds a member. An agent becomes the representative of a room that has none.
-pub(super) async fn insert(tx: &mut Tx, room: &RoomId, account: &AccountId, role: Role) -> Result<ParticipantId> {
+pub(super) async fn insert(
+    tx: &mut Connection,
+    room: &RoomId,
+    account: &AccountId,
+    role: Role,
+) -> Result<ParticipantId> {
     let id: ParticipantId = new_id();
-    sqlx::query(
+    sql::query(
         "INSERT INTO participants (id, room_id, account_id, role, joined_at, joined_seq)
          VALUES ($1, $2, $3, $4, $5, (SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $2))",
     )
@@ -135,21 +141,21 @@ pub(super) async fn insert(tx: &mut Tx, room: &RoomId, account: &AccountId, role
     .bind(account.as_str())
     .bind(role.as_str())
     .bind(now())
-    .execute(&mut **tx)
+    .execute(&mut *tx)
     .await?;
-    sqlx::query(
+    sql::query(
         "UPDATE rooms SET representative_agent_id = (SELECT id FROM accounts WHERE id = $2 AND kind = 'agent')
          WHERE id = $1 AND representative_agent_id IS NULL",
     )
     .bind(room.as_str())
     .bind(account.as_str())
-    .execute(&mut **tx)
+    .execute(&mut *tx)
     .await?;
     Ok(id)
 }
 
-pub(super) async fn set_last_seen(tx: &mut Tx, id: &ParticipantId, time: Timestamp) -> Result<()> {
-    let query = sqlx::query("UPDATE participants SET last_seen_at = $2 WHERE id = $1");
-    query.bind(id.as_str()).bind(time.unix_micros()).execute(&mut **tx).await?;
+pub(super) async fn set_last_seen(tx: &mut Connection, id: &ParticipantId, time: Timestamp) -> Result<()> {
+    let query = sql::query("UPDATE participants SET last_seen_at = $2 WHERE id = $1");
+    query.bind(id.as_str()).bind(time.unix_micros()).execute(&mut *tx).await?;
     Ok(())
 }

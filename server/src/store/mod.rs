@@ -1,8 +1,11 @@
 //! The database. All SQL lives under this module, and the rest of the server knows only [`Store`]'s methods.
 //!
-//! One connection writes and a pool reads. Appends to rooms' logs share commits through [`writer`].
+//! It is SQLite, where one connection writes and a pool reads, or PostgreSQL, which nodes can share; [`sql`] hides
+//! the difference, and [`shared`] has what only the second needs. Appends to rooms' logs share commits through [`writer`].
 
 mod accounts;
+mod connect;
+mod copy;
 mod entries;
 mod files;
 mod invites;
@@ -13,6 +16,10 @@ mod projects;
 mod rooms;
 mod runs;
 mod schedules;
+mod shared;
+mod sql;
+#[cfg(test)]
+mod tests;
 mod turns;
 mod unread;
 mod webhooks;
@@ -23,30 +30,30 @@ pub use entries::{Entry, Page, Thread};
 pub use ledger::{Refusal, Scope};
 pub use members::Member;
 pub use rooms::{Flow, RoomRecord, Snapshot};
-pub use writer::Append;
+pub use shared::{Change, Listener, RoomLock};
+pub use writer::{Append, Move};
 
 use pergola_wire::{Seq, Timestamp};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Sqlite, SqlitePool, Transaction};
-use std::path::Path;
-
-const READERS: u32 = 4;
-/// Room for a prepared statement of every batch size, beside all the others.
-const CACHED_STATEMENTS: usize = 256;
+use sql::Pool;
 
 #[derive(Clone)]
 pub struct Store {
-    readers: SqlitePool,
-    writer: SqlitePool,
+    readers: Pool,
+    writer: Pool,
     appends: writer::Queue,
+    /// This process among those that share a PostgreSQL database.
+    node: Option<shared::Node>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// The write rests on something that is no longer so: a name or `seq` is taken, or a row is gone or in use.
     #[error("the write conflicts with what is stored")]
     Conflict,
+    /// The link to the database broke, so a commit may have happened or not.
+    #[error("{0}")]
+    Lost(String),
     #[error("{0}")]
     Database(String),
 }
@@ -55,38 +62,24 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        match error.as_database_error() {
-            Some(cause) if cause.is_unique_violation() || cause.is_foreign_key_violation() => Self::Conflict,
-            Some(cause) => Self::Database(cause.message().to_owned()),
-            None => Self::Database(error.to_string()),
+        let Some(cause) = error.as_database_error() else {
+            let is_lost = matches!(error, sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut);
+            return if is_lost { Self::Lost(error.to_string()) } else { Self::Database(error.to_string()) };
+        };
+        match cause.try_downcast_ref::<sqlx::postgres::PgDatabaseError>().map_or("", |cause| cause.code()) {
+            _ if cause.is_unique_violation() || cause.is_foreign_key_violation() => Self::Conflict,
+            // A deadlock.
+            "40P01" => Self::Conflict,
+            // The server is stopping or starting, or has ended the session.
+            "57P01" | "57P02" | "57P03" | "25P03" => Self::Lost(cause.message().to_owned()),
+            _ => Self::Database(cause.message().to_owned()),
         }
     }
 }
 
 impl Store {
-    /// Opens the database, creating it or bringing its schema up to date.
-    pub async fn open(path: &Path) -> Result<Self> {
-        let options = SqliteConnectOptions::new()
-            .filename(path)
-            .synchronous(SqliteSynchronous::Full)
-            .statement_cache_capacity(CACHED_STATEMENTS);
-        let pool = || SqlitePoolOptions::new().test_before_acquire(false);
-        let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
-        // Deleted text is overwritten, not left in free pages.
-        let writing = writing.pragma("secure_delete", "ON");
-        let writer = pool().max_connections(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
-        sqlx::migrate!("../migrations/sqlite").run(&writer).await.map_err(|error| match error {
-            sqlx::migrate::MigrateError::VersionMissing(_) => {
-                StoreError::Database("it was written by a newer Pergola; upgrade this one".into())
-            }
-            other => StoreError::Database(other.to_string()),
-        })?;
-        let readers = pool().max_connections(READERS).connect_lazy_with(options.read_only(true));
-        Ok(Self { readers, appends: writer::spawn(writer.clone()), writer })
-    }
-
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1 FROM installation").execute(&self.readers).await?;
+        sql::query("SELECT 1 FROM installation").execute(&self.readers).await?;
         Ok(())
     }
 
@@ -95,12 +88,6 @@ impl Store {
         self.readers.close().await;
         self.writer.close().await;
     }
-}
-
-type Tx = Transaction<'static, Sqlite>;
-
-async fn begin(writer: &SqlitePool) -> Result<Tx> {
-    Ok(writer.begin_with("BEGIN IMMEDIATE").await?)
 }
 
 /// A new id. These sort by time, which keeps inserts at the end of an index.

@@ -1,7 +1,8 @@
 //! Rooms and their settings.
 
-use super::{Member, Result, Store, Tx, begin, entries, from_json, members, new_id, now, runs, to_json, turns};
-use super::{letters, schedules};
+use super::sql::{self, Connection, Text};
+use super::{Member, Result, Store, entries, from_json, members, new_id, now, runs, to_json, turns};
+use super::{letters, schedules, shared};
 use pergola_core::teams::{Board, Errands, Floor, Letter};
 use pergola_core::{chain::Chain, names::fold, protocol::Machine, turns::Turns};
 use pergola_wire::rest::{NewRoom, RoomPatch};
@@ -10,7 +11,7 @@ use pergola_wire::teams::Schedule;
 use pergola_wire::{AccountId, ParticipantId, ProjectId, Role, Room, RoomId, Seq, Strategy, Timestamp, build};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, SqliteConnection};
+use sqlx::FromRow;
 
 pub(super) const ERRANDS: &str = "errands";
 pub(super) const TASKS: &str = "tasks";
@@ -47,6 +48,10 @@ pub struct Snapshot {
     pub board: Board,
     pub schedules: Vec<Schedule>,
     pub letters: Vec<(String, Letter)>,
+    /// Where nodes share the store: it rises with every change to the room.
+    pub version: i64,
+    /// There, the members that have a socket, and whether it is on this node.
+    pub presence: Vec<(ParticipantId, bool)>,
 }
 
 macro_rules! select_rooms {
@@ -65,7 +70,7 @@ struct RoomRow {
     project_id: Option<String>,
     parent_room_id: Option<String>,
     name: String,
-    description: Option<String>,
+    description: Option<Text>,
     is_dm: bool,
     ephemeral: bool,
     representative_agent_id: Option<String>,
@@ -90,7 +95,7 @@ impl From<RoomRow> for RoomRecord {
             id: row.id.into(),
             project_id: row.project_id.map(Into::into),
             name: row.name,
-            description: row.description,
+            description: row.description.map(Into::into),
             parent_room_id: row.parent_room_id.map(Into::into),
             is_dm: row.is_dm,
             representative_agent_id: row.representative_agent_id.map(Into::into),
@@ -116,7 +121,7 @@ fn records(rows: Vec<RoomRow>) -> Vec<RoomRecord> {
 impl Store {
     /// The room with this id, or else every room with this name.
     pub async fn find_rooms(&self, viewer: &AccountId, id_or_name: &str) -> Result<Vec<RoomRecord>> {
-        let query = sqlx::query_as(select_rooms!(
+        let query = sql::query_as(select_rooms!(
             "r.id = $2
              OR (r.name_key = $3 AND (p.id NOTNULL OR NOT r.is_dm) AND NOT EXISTS (SELECT 1 FROM rooms WHERE id = $2))"
         ));
@@ -131,12 +136,12 @@ impl Store {
         } else {
             select_rooms!("p.id IS NOT NULL ORDER BY r.name_key")
         };
-        Ok(records(sqlx::query_as(sql).bind(viewer.as_str()).fetch_all(&self.readers).await?))
+        Ok(records(sql::query_as(sql).bind(viewer.as_str()).fetch_all(&self.readers).await?))
     }
 
     /// The direct room that these two have to themselves.
     pub async fn direct_room(&self, person: &AccountId, agent: &AccountId) -> Result<Option<Room>> {
-        let query = sqlx::query_as::<_, RoomRow>(select_rooms!(
+        let query = sql::query_as::<RoomRow>(select_rooms!(
             "r.is_dm AND p.id NOTNULL AND (SELECT count(*) FROM participants WHERE room_id = r.id) = 2
              AND EXISTS (SELECT 1 FROM participants WHERE room_id = r.id AND account_id = $2) ORDER BY r.id"
         ));
@@ -145,14 +150,17 @@ impl Store {
     }
 
     pub async fn snapshot(&self, id: &RoomId) -> Result<Option<Snapshot>> {
-        let mut tx = self.readers.begin().await?;
-        let query = sqlx::query_as::<_, RoomRow>("SELECT * FROM rooms WHERE id = $1").bind(id.as_str());
-        let Some(RoomRecord { room, flow, .. }) = query.fetch_optional(&mut *tx).await?.map(Into::into) else {
+        let mut tx = self.readers.begin_read().await?;
+        let query = sql::query_as::<RoomRow>("SELECT * FROM rooms WHERE id = $1").bind(id.as_str());
+        let Some(RoomRecord { room, flow, .. }) = query.fetch_optional(&mut tx).await?.map(Into::into) else {
             return Ok(None);
         };
         let members = members::list(&mut tx, id).await?;
         let last_seq = entries::last_seq(&mut tx, id).await?;
+        let (version, presence) = shared::standing(&mut tx, self.node.as_ref(), id).await?;
         Ok(Some(Snapshot {
+            version,
+            presence,
             room,
             flow,
             members,
@@ -167,14 +175,14 @@ impl Store {
     }
 
     pub async fn board(&self, id: &RoomId) -> Result<Board> {
-        part(&mut *self.readers.acquire().await?, id, TASKS).await
+        part(&mut self.readers.acquire().await?, id, TASKS).await
     }
 
     /// Creates a room with its owner and first members.
     pub async fn create_room(&self, new: &NewRoom, owner: &AccountId, others: &[AccountId]) -> Result<RoomId> {
         let id: RoomId = new_id();
-        let mut tx = begin(&self.writer).await?;
-        sqlx::query(
+        let mut tx = self.writer.begin().await?;
+        sql::query(
             "INSERT INTO rooms (id, project_id, parent_room_id, name, name_key, description, is_dm, created_at)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         )
@@ -186,7 +194,7 @@ impl Store {
         .bind(&new.description)
         .bind(new.is_dm)
         .bind(now())
-        .execute(&mut *tx)
+        .execute(&mut tx)
         .await?;
         members::insert(&mut tx, &id, owner, Role::Owner).await?;
         for account in others {
@@ -197,7 +205,7 @@ impl Store {
     }
 
     pub async fn update_room(&self, id: &RoomId, patch: &RoomPatch) -> Result<()> {
-        sqlx::query(
+        sql::query(
             "UPDATE rooms SET name = coalesce($2, name), name_key = coalesce($3, name_key),
                  description = nullif(coalesce($4, description), ''),
                  context_window_enabled = coalesce($5, context_window_enabled), ephemeral = coalesce($6, ephemeral),
@@ -228,7 +236,7 @@ impl Store {
     }
 
     pub async fn set_representative(&self, id: &RoomId, agent: Option<&AccountId>) -> Result<()> {
-        let query = sqlx::query("UPDATE rooms SET representative_agent_id = $2 WHERE id = $1");
+        let query = sql::query("UPDATE rooms SET representative_agent_id = $2 WHERE id = $1");
         query.bind(id.as_str()).bind(agent.map(AccountId::as_str)).execute(&self.writer).await?;
         Ok(())
     }
@@ -236,34 +244,40 @@ impl Store {
     /// Deletes a room with its log, and returns the rooms that now have a letter about it. It is a conflict while the
     /// room has sub-rooms.
     pub async fn delete_room(&self, id: &RoomId) -> Result<Vec<RoomId>> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
+        shared::lock_rooms(&mut tx, &[id.as_str()]).await?;
         let waiting = letters::bounce(&mut tx, id).await?;
-        sqlx::query("DELETE FROM rooms WHERE id = $1").bind(id.as_str()).execute(&mut *tx).await?;
+        sql::query("DELETE FROM rooms WHERE id = $1").bind(id.as_str()).execute(&mut tx).await?;
         tx.commit().await?;
         Ok(waiting)
     }
 }
 
-pub(super) async fn set_flow(tx: &mut Tx, id: &RoomId, flow: &Flow) -> Result<()> {
-    let query = sqlx::query("UPDATE rooms SET flow = $2, is_waiting = $3 WHERE id = $1");
-    query.bind(id.as_str()).bind(to_json(Some(flow))).bind(flow.is_waiting).execute(&mut **tx).await?;
+pub(super) async fn set_flow(tx: &mut Connection, id: &RoomId, flow: &Flow) -> Result<()> {
+    let query = sql::query("UPDATE rooms SET flow = $2, is_waiting = $3 WHERE id = $1");
+    query.bind(id.as_str()).bind(to_json(Some(flow))).bind(flow.is_waiting).execute(&mut *tx).await?;
     Ok(())
 }
 
 pub(super) async fn part<T: DeserializeOwned + Default>(
-    connection: &mut SqliteConnection,
+    connection: &mut Connection,
     room: &RoomId,
     name: &str,
 ) -> Result<T> {
-    let query = sqlx::query_scalar::<_, String>("SELECT state FROM room_parts WHERE room_id = $1 AND name = $2");
+    let query = sql::query_scalar::<String>("SELECT state FROM room_parts WHERE room_id = $1 AND name = $2");
     let state = query.bind(room.as_str()).bind(name).fetch_optional(connection).await?;
     Ok(from_json(state.as_deref()).unwrap_or_default())
 }
 
-pub(super) async fn set_part(tx: &mut Tx, room: &RoomId, name: &str, state: &(impl Serialize + Sync)) -> Result<()> {
-    let query = sqlx::query(
+pub(super) async fn set_part(
+    tx: &mut Connection,
+    room: &RoomId,
+    name: &str,
+    state: &(impl Serialize + Sync),
+) -> Result<()> {
+    let query = sql::query(
         "INSERT INTO room_parts VALUES ($1, $2, $3) ON CONFLICT (room_id, name) DO UPDATE SET state = excluded.state",
     );
-    query.bind(room.as_str()).bind(name).bind(to_json(Some(state))).execute(&mut **tx).await?;
+    query.bind(room.as_str()).bind(name).bind(to_json(Some(state))).execute(&mut *tx).await?;
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Runs. A run's state is stored without its texts, which are read from the log.
 
 use super::entries::{self, EntryRow};
-use super::{Result, Store, StoreError, Tx, to_json, to_sql};
+use super::sql::{self, Connection, Text};
+use super::{Result, Store, StoreError, to_json, to_sql};
 use pergola_core::protocol::Machine;
 use pergola_wire::runs::{Run, RunLog, RunSpend};
 use pergola_wire::{Message, RoomId, RunId, Seq, build, limits};
-use sqlx::SqliteConnection;
 
 const LISTED: u32 = 20;
 
@@ -20,47 +20,47 @@ macro_rules! select_runs {
     };
 }
 
-type RunRow = (String, Option<String>, Option<String>);
+type RunRow = (String, Option<Text>, Option<Text>);
 
 fn machine((state, task, proposal): RunRow) -> Result<Machine> {
     let stored: Machine =
         serde_json::from_str(&state).map_err(|error| StoreError::Database(format!("a run cannot be read: {error}")))?;
-    Ok(stored.with_texts(&task.unwrap_or_default(), &proposal.unwrap_or_default()))
+    Ok(stored.with_texts(&task.unwrap_or_default().0, &proposal.unwrap_or_default().0))
 }
 
 impl Store {
     /// The latest, newest first.
     pub async fn runs(&self, room: &RoomId) -> Result<Vec<Run>> {
         let query =
-            sqlx::query_as(select_runs!("TRUE ORDER BY task_seq DESC LIMIT $2")).bind(room.as_str()).bind(LISTED);
-        let (mut tx, mut runs) = (self.readers.begin().await?, Vec::new());
-        for row in query.fetch_all(&mut *tx).await? {
+            sql::query_as(select_runs!("TRUE ORDER BY task_seq DESC LIMIT $2")).bind(room.as_str()).bind(LISTED);
+        let (mut tx, mut runs) = (self.readers.begin_read().await?, Vec::new());
+        for row in query.fetch_all(&mut tx).await? {
             runs.push(with_spend(&mut tx, machine(row)?).await?);
         }
         Ok(runs)
     }
 
     pub async fn run(&self, room: &RoomId, id: &RunId) -> Result<Option<Run>> {
-        by_id(&mut *self.readers.begin().await?, room, id).await
+        by_id(&mut self.readers.begin_read().await?, room, id).await
     }
 
     pub async fn run_log(&self, room: &RoomId, id: &RunId, after: Seq) -> Result<Option<RunLog>> {
-        let mut tx = self.readers.begin().await?;
+        let mut tx = self.readers.begin_read().await?;
         let Some(run) = by_id(&mut tx, room, id).await? else { return Ok(None) };
-        let query = sqlx::query_as::<_, EntryRow>(
-            "SELECT * FROM entries WHERE room_id = $1 AND seq > $2 AND metadata ->> '$.run.id' = $3 ORDER BY seq LIMIT $4",
+        let query = sql::query_as::<EntryRow>(
+            "SELECT * FROM entries WHERE room_id = $1 AND seq > $2 AND metadata ->> 'run' ->> 'id' = $3 ORDER BY seq LIMIT $4",
         );
         let query = query.bind(room.as_str()).bind(to_sql(after.max(run.task_seq.previous()))).bind(id.as_str());
         let messages: Vec<_> =
-            query.bind(limits::PAGE_MESSAGES).fetch_all(&mut *tx).await?.into_iter().map(Message::from).collect();
+            query.bind(limits::PAGE_MESSAGES).fetch_all(&mut tx).await?.into_iter().map(Message::from).collect();
         let cut = messages.get(limits::PAGE_MESSAGES as usize - 1).map(|last| last.seq);
         let through_seq = cut.unwrap_or(entries::last_seq(&mut tx, room).await?);
         Ok(Some(build!(RunLog { run, messages, through_seq, has_more: cut.is_some() })))
     }
 }
 
-pub(super) async fn active(connection: &mut SqliteConnection, room: &RoomId) -> Result<Option<Machine>> {
-    sqlx::query_as(select_runs!("is_active"))
+pub(super) async fn active(connection: &mut Connection, room: &RoomId) -> Result<Option<Machine>> {
+    sql::query_as(select_runs!("is_active"))
         .bind(room.as_str())
         .fetch_optional(connection)
         .await?
@@ -68,32 +68,36 @@ pub(super) async fn active(connection: &mut SqliteConnection, room: &RoomId) -> 
         .transpose()
 }
 
-pub(super) async fn by_id(connection: &mut SqliteConnection, room: &RoomId, id: &RunId) -> Result<Option<Run>> {
-    let query = sqlx::query_as(select_runs!("id = $2")).bind(room.as_str()).bind(id.as_str());
+pub(super) async fn by_id(connection: &mut Connection, room: &RoomId, id: &RunId) -> Result<Option<Run>> {
+    let query = sql::query_as(select_runs!("id = $2")).bind(room.as_str()).bind(id.as_str());
     let Some(row) = query.fetch_optional(&mut *connection).await? else { return Ok(None) };
     with_spend(connection, machine(row)?).await.map(Some)
 }
 
-async fn with_spend(connection: &mut SqliteConnection, machine: Machine) -> Result<Run> {
+async fn with_spend(connection: &mut Connection, machine: Machine) -> Result<Run> {
     let mut run = machine.run().clone();
-    let query = sqlx::query_as(
-        "SELECT count(*), coalesce(sum(input_tokens + output_tokens), 0), total(cost) FROM calls WHERE run_id = $1",
+    let query = sql::query_as::<(i64, i64, f64)>(
+        "SELECT count(*), CAST(coalesce(sum(input_tokens + output_tokens), 0) AS BIGINT), coalesce(sum(cost), 0.0)
+         FROM calls WHERE run_id = $1",
     );
     let (calls, tokens, cost) = query.bind(run.id.as_str()).fetch_one(connection).await?;
-    run.spent = Some(build!(RunSpend { calls, tokens, cost }));
+    run.spent = Some(build!(RunSpend { calls: calls.unsigned_abs(), tokens: tokens.unsigned_abs(), cost }));
     Ok(run)
 }
 
-pub(super) async fn upsert(tx: &mut Tx, machine: &Machine) -> Result<()> {
+pub(super) async fn upsert(tx: &mut Connection, machine: &Machine) -> Result<()> {
     let run = machine.run();
-    sqlx::query("INSERT OR REPLACE INTO runs VALUES ($1, $2, $3, $4, $5, $6)")
-        .bind(run.id.as_str())
-        .bind(run.room_id.as_str())
-        .bind(to_sql(run.task_seq))
-        .bind(run.proposal.as_ref().filter(|standing| standing.by.is_some()).map(|standing| to_sql(standing.seq)))
-        .bind(run.outcome.is_none())
-        .bind(to_json(Some(&machine.clone().with_texts("", ""))))
-        .execute(&mut **tx)
-        .await?;
+    sql::query(
+        "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6)
+         ON CONFLICT (id) DO UPDATE SET proposal_seq = $4, is_active = $5, state = $6",
+    )
+    .bind(run.id.as_str())
+    .bind(run.room_id.as_str())
+    .bind(to_sql(run.task_seq))
+    .bind(run.proposal.as_ref().filter(|standing| standing.by.is_some()).map(|standing| to_sql(standing.seq)))
+    .bind(run.outcome.is_none())
+    .bind(to_json(Some(&machine.clone().with_texts("", ""))))
+    .execute(&mut *tx)
+    .await?;
     Ok(())
 }

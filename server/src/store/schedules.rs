@@ -1,22 +1,22 @@
 //! Schedules.
 
-use super::{Result, Store, StoreError, Tx, begin};
+use super::sql::{self, Connection};
+use super::{Result, Store, StoreError};
 use pergola_wire::teams::Schedule;
 use pergola_wire::{RoomId, ScheduleId, Timestamp, build, limits};
-use sqlx::SqliteConnection;
 
 impl Store {
     pub async fn schedules(&self, room: &RoomId) -> Result<Vec<Schedule>> {
-        list(&mut *self.readers.acquire().await?, room).await
+        list(&mut self.readers.acquire().await?, room).await
     }
 
     /// Returns false, and stores nothing, if the room has as many as it may.
     pub async fn create_schedule(&self, room: &RoomId, new: &Schedule) -> Result<bool> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         if list(&mut tx, room).await?.len() >= limits::SCHEDULES {
             return Ok(false);
         }
-        sqlx::query("INSERT INTO schedules VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE)")
+        sql::query("INSERT INTO schedules VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE)")
             .bind(new.id.as_str())
             .bind(room.as_str())
             .bind(new.author.as_str())
@@ -24,51 +24,59 @@ impl Store {
             .bind(&new.time_zone)
             .bind(&new.prompt)
             .bind(new.next_at.map(Timestamp::unix_micros))
-            .execute(&mut *tx)
+            .execute(&mut tx)
             .await?;
         tx.commit().await?;
         Ok(true)
     }
 
     pub async fn update_schedule(&self, new: &Schedule, was_due: Option<Timestamp>) -> Result<()> {
-        let mut tx = begin(&self.writer).await?;
+        let mut tx = self.writer.begin().await?;
         update(&mut tx, new, was_due).await?;
         Ok(tx.commit().await?)
     }
 
     pub async fn delete_schedule(&self, id: &ScheduleId) -> Result<()> {
-        sqlx::query("DELETE FROM schedules WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
+        sql::query("DELETE FROM schedules WHERE id = $1").bind(id.as_str()).execute(&self.writer).await?;
         Ok(())
     }
 }
 
-pub(super) async fn list(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Schedule>> {
-    let query = sqlx::query_as::<_, (String, String, String, String, String, Option<i64>, bool)>(
+pub(super) async fn list(connection: &mut Connection, room: &RoomId) -> Result<Vec<Schedule>> {
+    let query = sql::query_as::<(String, String, String, String, sql::Text, Option<i64>, bool)>(
         "SELECT id, author, cron, time_zone, prompt, next_at, is_over_budget FROM schedules WHERE room_id = $1 ORDER BY id",
     );
     let rows = query.bind(room.as_str()).fetch_all(connection).await?.into_iter();
     let schedules = rows.map(|(id, author, cron, time_zone, prompt, next_at, is_over_budget)| {
         let next_at = next_at.map(Timestamp::from_unix_micros);
-        build!(Schedule { id: id.into(), author: author.into(), cron, time_zone, prompt, next_at, is_over_budget })
+        build!(Schedule {
+            id: id.into(),
+            author: author.into(),
+            cron,
+            time_zone,
+            prompt: prompt.0,
+            next_at,
+            is_over_budget
+        })
     });
     Ok(schedules.collect())
 }
 
 /// It is a conflict unless the schedule is still due when the writer believes, so no due time is posted twice.
-async fn update(tx: &mut Tx, new: &Schedule, was_due: Option<Timestamp>) -> Result<()> {
-    let query = sqlx::query(
+async fn update(tx: &mut Connection, new: &Schedule, was_due: Option<Timestamp>) -> Result<()> {
+    let query = sql::query(
         "UPDATE schedules SET cron = $2, time_zone = $3, prompt = $4, next_at = $5
          WHERE id = $1 AND next_at IS NOT DISTINCT FROM $6",
     );
     let query = query.bind(new.id.as_str()).bind(&new.cron).bind(&new.time_zone).bind(&new.prompt);
     let query = query.bind(new.next_at.map(Timestamp::unix_micros)).bind(was_due.map(Timestamp::unix_micros));
-    if query.execute(&mut **tx).await?.rows_affected() == 1 { Ok(()) } else { Err(StoreError::Conflict) }
+    if query.execute(&mut *tx).await? == 1 { Ok(()) } else { Err(StoreError::Conflict) }
 }
 
 /// Moves a schedule on from a due time, on the same condition.
-pub(super) async fn advance(tx: &mut Tx, new: &Schedule, was_due: Timestamp) -> Result<()> {
-    let query = sqlx::query("UPDATE schedules SET next_at = $2, is_over_budget = $3 WHERE id = $1 AND next_at = $4");
+pub(super) async fn advance(tx: &mut Connection, new: &Schedule, was_due: Timestamp) -> Result<()> {
+    let query = sql::query("UPDATE schedules SET next_at = $2, is_over_budget = $3 WHERE id = $1 AND next_at = $4");
     let query = query.bind(new.id.as_str()).bind(new.next_at.map(Timestamp::unix_micros)).bind(new.is_over_budget);
-    let moved = query.bind(was_due.unix_micros()).execute(&mut **tx).await?;
-    if moved.rows_affected() == 1 { Ok(()) } else { Err(StoreError::Conflict) }
+    let moved = query.bind(was_due.unix_micros()).execute(&mut *tx).await?;
+    if moved == 1 { Ok(()) } else { Err(StoreError::Conflict) }
 }

@@ -1,12 +1,13 @@
 //! What each agent did with each message.
 
 use super::entries::{EntryRow, ROWS_PER_INSERT};
-use super::{Result, Store, Tx, from_json, members, to_json, to_seq, to_sql};
-use futures_util::TryStreamExt;
+use super::sql::{self, Connection, Text, Value};
+use super::{Result, Store, from_json, members, to_json, to_seq, to_sql};
 use pergola_core::turns::Turns;
 use pergola_wire::rest::{Memory, Recollection, TurnFilter};
 use pergola_wire::{Message, ParticipantId, RoomId, Seq, Timestamp, Turn, TurnState, build};
-use sqlx::{FromRow, QueryBuilder, SqliteConnection};
+use sqlx::FromRow;
+use std::collections::BTreeMap;
 
 /// Counted for each remembered message, so that a budget also bounds how many short ones are read.
 const RECOLLECTION_OVERHEAD_BYTES: usize = 64;
@@ -16,7 +17,7 @@ macro_rules! select_turns {
         concat!(
             "SELECT p.room_id, t.participant_id AS agent, t.seq, t.policy, t.rule, t.state, t.detail, t.reply_seq,
                     t.updated_at, t.approval
-             FROM participants p CROSS JOIN turns t ON t.participant_id = p.id WHERE p.room_id = $1 AND ",
+             FROM participants p CROSS JOIN turns t WHERE t.participant_id = p.id AND p.room_id = $1 AND ",
             $condition
         )
     };
@@ -27,9 +28,9 @@ macro_rules! select_recollections {
         concat!(
             "SELECT e.*, t.participant_id AS agent, t.policy, t.rule, t.state, t.detail, t.reply_seq, t.updated_at,
                     t.approval, nullif(reply.content, '') AS reply
-             FROM turns t CROSS JOIN entries e ON e.room_id = $1 AND e.seq = t.seq
+             FROM turns t CROSS JOIN entries e
              LEFT JOIN entries reply ON reply.room_id = $1 AND reply.seq = t.reply_seq
-             WHERE e.metadata ->> 'deleted_at' IS NULL AND t.participant_id = $2 AND ",
+             WHERE e.room_id = $1 AND e.seq = t.seq AND e.metadata ->> 'deleted_at' IS NULL AND t.participant_id = $2 AND ",
             $condition
         )
     };
@@ -43,7 +44,7 @@ struct TurnRow {
     policy: String,
     rule: String,
     state: Option<String>,
-    detail: Option<String>,
+    detail: Option<Text>,
     reply_seq: Option<i64>,
     updated_at: i64,
     approval: Option<String>,
@@ -58,7 +59,7 @@ impl From<TurnRow> for Turn {
             policy: row.policy.as_str().into(),
             rule: row.rule.as_str().into(),
             state: row.state.as_deref().map(Into::into),
-            detail: row.detail,
+            detail: row.detail.map(Into::into),
             reply_seq: row.reply_seq.map(to_seq),
             updated_at: Timestamp::from_unix_micros(row.updated_at),
             approval: from_json(row.approval.as_deref()),
@@ -72,12 +73,16 @@ struct RecollectionRow {
     entry: EntryRow,
     #[sqlx(flatten)]
     turn: TurnRow,
-    reply: Option<String>,
+    reply: Option<Text>,
 }
 
 impl From<RecollectionRow> for Recollection {
     fn from(row: RecollectionRow) -> Self {
-        build!(Recollection { message: Message::from(row.entry), turn: row.turn.into(), reply: row.reply })
+        build!(Recollection {
+            message: Message::from(row.entry),
+            turn: row.turn.into(),
+            reply: row.reply.map(|reply| reply.0)
+        })
     }
 }
 
@@ -88,21 +93,21 @@ fn turns(rows: Vec<TurnRow>) -> Vec<Turn> {
 impl Store {
     /// What each agent did with one message.
     pub async fn turns_for(&self, room: &RoomId, seq: Seq) -> Result<Vec<Turn>> {
-        let query = sqlx::query_as(select_turns!("t.seq = $2 ORDER BY p.joined_at"));
+        let query = sql::query_as(select_turns!("t.seq = $2 ORDER BY p.joined_at"));
         Ok(turns(query.bind(room.as_str()).bind(to_sql(seq)).fetch_all(&self.readers).await?))
     }
 
     pub async fn open_turns(&self, room: &RoomId) -> Result<Vec<Turn>> {
-        open_turns(&mut *self.readers.acquire().await?, room).await
+        open_turns(&mut self.readers.acquire().await?, room).await
     }
 
     /// The open turns, and the latest that ended without an answer, oldest first.
     pub async fn unanswered_turns(&self, room: &RoomId) -> Result<Vec<Turn>> {
-        let mut tx = self.readers.begin().await?;
-        let query = sqlx::query_as(select_turns!(
+        let mut tx = self.readers.begin_read().await?;
+        let query = sql::query_as(select_turns!(
             "t.state IN ('failed', 'timed_out', 'stopped', 'missed') ORDER BY t.seq DESC LIMIT 200"
         ));
-        let mut found = turns(query.bind(room.as_str()).fetch_all(&mut *tx).await?);
+        let mut found = turns(query.bind(room.as_str()).fetch_all(&mut tx).await?);
         found.extend(open_turns(&mut tx, room).await?);
         found.sort_by_key(|turn| turn.seq);
         Ok(found)
@@ -110,7 +115,7 @@ impl Store {
 
     /// The matching turns that ended without an answer, for the latest message that has any.
     pub async fn retryable_turns(&self, room: &RoomId, filter: &TurnFilter) -> Result<Vec<Turn>> {
-        let query = sqlx::query_as(select_turns!(
+        let query = sql::query_as(select_turns!(
             "t.state IN ('failed', 'timed_out', 'stopped', 'missed')
              AND NOT EXISTS (SELECT 1 FROM entries WHERE room_id = $1 AND seq = t.seq AND metadata ->> 'deleted_at' NOTNULL)
              AND t.participant_id = coalesce($2, t.participant_id) AND t.seq = coalesce($3, t.seq)
@@ -126,41 +131,42 @@ impl Store {
 
     /// An agent's cursor, open turns and latest history, all as of one moment.
     pub async fn memory(&self, room: &RoomId, agent: &ParticipantId, budget: usize) -> Result<Memory> {
-        let mut tx = self.readers.begin().await?;
+        let mut tx = self.readers.begin_read().await?;
         let cursor = cursors(&mut tx, room).await?.into_iter().find(|(id, _)| id == agent).map(|(_, seq)| seq);
         let mut memory =
             build!(Memory { cursor: cursor.unwrap_or_default(), notes: members::notes(&mut tx, agent).await? });
-        let recollect = |sql| sqlx::query_as::<_, RecollectionRow>(sql).bind(room.as_str()).bind(agent.as_str());
+        let recollect = |sql| sql::query_as::<RecollectionRow>(sql).bind(room.as_str()).bind(agent.as_str());
 
         let open = recollect(select_recollections!("t.state IN ('queued', 'running') ORDER BY +t.seq"));
-        memory.open = open.fetch_all(&mut *tx).await?.into_iter().map(Into::into).collect();
+        memory.open = open.fetch_all(&mut tx).await?.into_iter().map(Into::into).collect();
 
-        let mut history = recollect(select_recollections!(
-            "(t.policy = 'INGEST_ONLY' OR t.state IN ('done', 'silent')) ORDER BY t.seq DESC"
-        ))
-        .fetch(&mut *tx);
-        let mut spent = 0;
-        while let Some(row) = history.try_next().await? {
-            if spent > budget {
-                memory.truncated = true;
-                break;
+        let (mut spent, mut before) = (0, Seq::MAX);
+        while !memory.truncated {
+            let older = recollect(select_recollections!(
+                "(t.policy = 'INGEST_ONLY' OR t.state IN ('done', 'silent')) AND t.seq < $3 ORDER BY t.seq DESC LIMIT 64"
+            ));
+            let page = older.bind(to_sql(before)).fetch_all(&mut tx).await?;
+            let Some(oldest) = page.last() else { break };
+            before = to_seq(oldest.turn.seq);
+            for item in page.into_iter().map(Recollection::from) {
+                memory.truncated = spent > budget;
+                spent += RECOLLECTION_OVERHEAD_BYTES
+                    + item.message.content.len()
+                    + item.reply.as_ref().map_or(0, String::len);
+                memory.history.extend((!memory.truncated).then_some(item));
             }
-            let item = Recollection::from(row);
-            spent +=
-                RECOLLECTION_OVERHEAD_BYTES + item.message.content.len() + item.reply.as_ref().map_or(0, String::len);
-            memory.history.push(item);
         }
         memory.history.reverse();
         Ok(memory)
     }
 }
 
-pub(super) async fn load(connection: &mut SqliteConnection, room: &RoomId) -> Result<Turns> {
+pub(super) async fn load(connection: &mut Connection, room: &RoomId) -> Result<Turns> {
     Ok(Turns::new(cursors(connection, room).await?, open_turns(connection, room).await?))
 }
 
-async fn cursors(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<(ParticipantId, Seq)>> {
-    let query = sqlx::query_as::<_, (String, i64)>(
+async fn cursors(connection: &mut Connection, room: &RoomId) -> Result<Vec<(ParticipantId, Seq)>> {
+    let query = sql::query_as::<(String, i64)>(
         "SELECT p.id, coalesce((SELECT max(seq) FROM turns WHERE participant_id = p.id), p.joined_seq)
          FROM participants p JOIN accounts a ON a.id = p.account_id WHERE p.room_id = $1 AND a.kind = 'agent'",
     );
@@ -168,33 +174,39 @@ async fn cursors(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec
     Ok(rows.into_iter().map(|(id, seq)| (id.into(), to_seq(seq))).collect())
 }
 
-async fn open_turns(connection: &mut SqliteConnection, room: &RoomId) -> Result<Vec<Turn>> {
-    let query = sqlx::query_as(select_turns!("t.state IN ('queued', 'running') ORDER BY t.seq"));
+async fn open_turns(connection: &mut Connection, room: &RoomId) -> Result<Vec<Turn>> {
+    let query = sql::query_as(select_turns!("t.state IN ('queued', 'running') ORDER BY t.seq"));
     Ok(turns(query.bind(room.as_str()).fetch_all(connection).await?))
 }
 
-pub(super) async fn upsert(tx: &mut Tx, turns: &[&Turn]) -> Result<()> {
-    for chunk in turns.chunks(ROWS_PER_INSERT) {
-        let mut query = QueryBuilder::new(
-            "INSERT INTO turns (participant_id, seq, policy, rule, state, detail, reply_seq, updated_at, approval) ",
+pub(super) async fn upsert(tx: &mut Connection, turns: &[&Turn]) -> Result<()> {
+    // One statement may not write a row twice, and the last word stands.
+    let latest: BTreeMap<_, _> = turns.iter().map(|turn| ((&turn.participant_id, turn.seq), *turn)).collect();
+    for chunk in Vec::from_iter(latest.into_values()).chunks(ROWS_PER_INSERT) {
+        let mut query = sql::build::<()>(
+            "INSERT INTO turns (participant_id, seq, policy, rule, state, detail, reply_seq, updated_at, approval) VALUES ",
         );
-        query.push_values(chunk, |mut row, turn| {
-            row.push_bind(turn.participant_id.as_str())
-                .push_bind(to_sql(turn.seq))
-                .push_bind(turn.policy.as_str())
-                .push_bind(turn.rule.as_str())
-                .push_bind(turn.state.map(TurnState::as_str))
-                .push_bind(&turn.detail)
-                .push_bind(turn.reply_seq.map(to_sql))
-                .push_bind(turn.updated_at.unix_micros())
-                .push_bind(to_json(turn.approval.as_ref()));
-        });
+        query.push_rows(chunk.iter().copied().map(columns));
         query.push(
             " ON CONFLICT (participant_id, seq) DO UPDATE SET policy = excluded.policy, rule = excluded.rule,
               state = excluded.state, detail = excluded.detail, reply_seq = excluded.reply_seq,
               updated_at = excluded.updated_at, approval = excluded.approval",
         );
-        query.build().execute(&mut **tx).await?;
+        query.execute(&mut *tx).await?;
     }
     Ok(())
+}
+
+fn columns(turn: &Turn) -> [Value<'_>; 9] {
+    [
+        turn.participant_id.as_str().into(),
+        to_sql(turn.seq).into(),
+        turn.policy.as_str().into(),
+        turn.rule.as_str().into(),
+        turn.state.map(TurnState::as_str).into(),
+        turn.detail.as_deref().into(),
+        turn.reply_seq.map(to_sql).into(),
+        turn.updated_at.unix_micros().into(),
+        to_json(turn.approval.as_ref()).into(),
+    ]
 }

@@ -1,11 +1,12 @@
 //! The group-commit writer: one transaction, and so one sync to disk, for the appends of all rooms that are waiting.
 
-use super::{Entry, Flow, Result, Store, StoreError, begin, entries, letters, members, rooms, runs, schedules, turns};
+use super::shared::{self, Node};
+use super::sql::{Connection, Pool};
+use super::{Entry, Flow, Result, Store, StoreError, entries, letters, members, rooms, runs, schedules, turns};
 use pergola_core::protocol::Machine;
 use pergola_core::teams::{Board, Errands, Letter};
 use pergola_wire::teams::Schedule;
 use pergola_wire::{ParticipantId, Release, RoomId, Seq, Timestamp, Turn};
-use sqlx::SqlitePool;
 use std::ops::Range;
 use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
@@ -19,6 +20,8 @@ const ROOMS_PER_COMMIT: usize = 1024;
 #[derive(Debug, Default)]
 pub struct Append {
     pub room_id: RoomId,
+    /// Where nodes share the store, it is a conflict unless the room still has this version.
+    pub version: i64,
     /// Numbered from where the room believes its log ends. If it is wrong, the append is a conflict.
     pub entries: Vec<Entry>,
     pub turns: Vec<Turn>,
@@ -39,13 +42,23 @@ pub struct Append {
     pub taken: Vec<String>,
     /// The schedules that came due, as they now stand, and when that was.
     pub schedules: Vec<(Schedule, Timestamp)>,
-    pub last_seen: Vec<(ParticipantId, Timestamp)>,
+    pub moves: Vec<Move>,
+}
+
+/// A member's first socket on this node has opened, or its last has closed.
+#[derive(Clone, Debug)]
+pub enum Move {
+    Came(ParticipantId),
+    Went(ParticipantId, Timestamp),
 }
 
 impl Append {
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-            && self.turns.is_empty()
+        self.entries.is_empty() && self.has_only_entries()
+    }
+
+    pub fn has_only_entries(&self) -> bool {
+        self.turns.is_empty()
             && self.flow.is_none()
             && self.runs.is_empty()
             && self.errands.is_none()
@@ -53,7 +66,8 @@ impl Append {
             && self.letters.is_empty()
             && self.taken.is_empty()
             && self.schedules.is_empty()
-            && self.last_seen.is_empty()
+            && self.releases.is_empty()
+            && self.moves.is_empty()
     }
 }
 
@@ -67,29 +81,37 @@ impl Store {
     }
 }
 
-pub(super) fn spawn(pool: SqlitePool) -> Queue {
+pub(super) fn spawn(pool: Pool, node: Option<Node>) -> Queue {
     let (queue, mut waiting): (Queue, _) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         let mut batch = Vec::new();
         while waiting.recv_many(&mut batch, ROOMS_PER_COMMIT).await > 0 {
             let (appends, waiters): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-            let together = commit(&pool, &appends).await;
-            for (append, done) in appends.chunks(1).zip(waiters) {
-                let outcome = match &together {
-                    Ok(()) => Ok(()),
+            let together = begin_and_commit(&pool, node.as_ref(), &appends).await;
+            for (place, done) in waiters.into_iter().enumerate() {
+                let stored = match &together {
                     // One room's conflict must not fail the others, so each tries again by itself.
-                    Err(StoreError::Conflict) => commit(&pool, append).await,
-                    Err(StoreError::Database(cause)) => Err(StoreError::Database(cause.clone())),
+                    Err(StoreError::Conflict) => {
+                        begin_and_commit(&pool, node.as_ref(), &appends[place..=place]).await.map(|stored| stored[0])
+                    }
+                    outcome => outcome.as_ref().map(|stored| stored[place]).map_err(Clone::clone),
                 };
-                done.send(outcome).ok();
+                done.send(stored.and_then(|stored| if stored { Ok(()) } else { Err(StoreError::Conflict) })).ok();
             }
         }
     });
     queue
 }
 
-async fn commit(pool: &SqlitePool, appends: &[Arc<Append>]) -> Result<()> {
-    let mut tx = begin(pool).await?;
+async fn begin_and_commit(pool: &Pool, node: Option<&Node>, appends: &[Arc<Append>]) -> Result<Vec<bool>> {
+    commit(pool.begin_append().await?, node, appends).await
+}
+
+/// Says of each append whether it was stored: not if another node has moved its room on, or is doing so.
+pub(super) async fn commit(mut tx: Connection, node: Option<&Node>, appends: &[Arc<Append>]) -> Result<Vec<bool>> {
+    let claimed = shared::claim(&mut tx, appends).await?;
+    let appends: Vec<_> =
+        appends.iter().zip(&claimed).filter(|(_, claimed)| **claimed).map(|(append, _)| append).collect();
     let all_entries: Vec<_> = appends.iter().flat_map(|append| &append.entries).collect();
     entries::insert(&mut tx, &all_entries).await?;
     let all_turns: Vec<_> = appends.iter().flat_map(|append| &append.turns).collect();
@@ -119,9 +141,13 @@ async fn commit(pool: &SqlitePool, appends: &[Arc<Append>]) -> Result<()> {
         for (schedule, due_at) in &append.schedules {
             schedules::advance(&mut tx, schedule, *due_at).await?;
         }
-        for (participant, time) in &append.last_seen {
-            members::set_last_seen(&mut tx, participant, *time).await?;
+        for step in &append.moves {
+            if let Move::Went(participant, time) = step {
+                members::set_last_seen(&mut tx, participant, *time).await?;
+            }
         }
+        shared::record(&mut tx, node, append).await?;
     }
-    Ok(tx.commit().await?)
+    tx.commit().await?;
+    Ok(claimed)
 }

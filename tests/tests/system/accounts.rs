@@ -67,7 +67,7 @@ async fn an_invitation_ends_when_used_up_expired_or_revoked() {
     app.owner.revoke_invite(&id).await.unwrap();
     assert_eq!(register("c", &code).await, 403);
     let (_, code) = invite().await;
-    app.sql("UPDATE invites SET expires_at = 1").await;
+    app.database.sql("UPDATE invites SET expires_at = 1").await;
     assert_eq!(register("c", &code).await, 403);
 }
 
@@ -93,7 +93,7 @@ async fn five_wrong_passwords_throttle_that_email_alone() {
 
 #[tokio::test]
 async fn the_owner_credential_is_private_and_changes_at_each_start() {
-    let mut app = TestApp::start().await;
+    let mut app = TestApp::on(None, &[]).await;
     let old = app.boss();
     #[cfg(unix)]
     for file in ["server.json", "data/pergola.db", "data/pergola.db-wal"] {

@@ -94,7 +94,7 @@ async fn a_question_too_old_to_answer_shows_as_missed_and_can_be_retried() {
     app.agent("Coder").await;
     let mut ana = app.person("ana").await.join().await;
     let question = ana.say("@Coder yesterday").await;
-    app.sql("UPDATE entries SET created_at = created_at - 3601 * 1000000").await;
+    app.database.sql("UPDATE entries SET created_at = created_at - 3601000000").await;
     let _coder = app.run_agent("Coder", &model, &[]).await;
     let turn = ana.verdict("Coder", &question).await;
     assert_eq!((turn.state, turn.rule, model.requests().len()), (Some(TurnState::Missed), Rule::Missed, 0));

@@ -75,7 +75,7 @@ async fn deleting_removes_the_text_from_history_replay_search_export_agents_and_
     let export = ana.get("/rooms/r1/export").await.text().await.unwrap();
     assert!(export.contains("#1 · deleted") && !export.contains("KIWI"), "{export}");
     app.server.terminate().await;
-    assert!(!String::from_utf8_lossy(&std::fs::read(app.database_path()).unwrap()).contains("KIWI"));
+    assert!(!app.database.contents().await.contains("KIWI"));
 }
 
 #[tokio::test]

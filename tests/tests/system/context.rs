@@ -121,7 +121,7 @@ async fn what_was_written_while_a_flag_was_off_stays_hidden_from_an_agent_that_r
     team.app.set(json!({"context_window_enabled": false})).await;
     let in_thread = pergola_sdk::wire::Outgoing::from("KIWI in a thread").in_thread(Some(secrets[0].id.clone()));
     secrets.extend([team.ana.say(in_thread).await, team.ana.say("@boss KIWI long ago").await]);
-    team.app.sql("UPDATE entries SET created_at = 0 WHERE seq = 3").await;
+    team.app.database.sql("UPDATE entries SET created_at = 0 WHERE seq = 3").await;
     team.app.set(json!({"context_window_enabled": true})).await;
 
     team.critic = team.app.run_agent("Critic", &team.critic_model, &[]).await;

@@ -131,7 +131,7 @@ async fn a_failed_commit_is_reported_seen_by_nobody_and_leaves_no_hole() {
     app.set(json!({"chain_limit": 1})).await;
     let (agent, _other) = (app.agent("A").await.join().await, app.agent("B").await);
     let mut ana = app.person("ana").await.join().await;
-    app.sql("CREATE TRIGGER fault BEFORE INSERT ON entries WHEN new.content LIKE '%doomed' BEGIN SELECT RAISE(FAIL, 'disk on fire'); END").await;
+    app.database.fail_inserts("entries", "new.content LIKE '%doomed'", "disk on fire").await;
 
     let error = agent.room.send("@B doomed").await.unwrap_err();
     assert_eq!(error.code(), Some(ErrorCode::Unavailable));
@@ -146,7 +146,7 @@ async fn a_room_that_is_behind_the_store_catches_up_and_decides_again() {
     let app = TestApp::start().await;
     let mut ana = app.person("ana").await.join().await;
     ana.say("first").await;
-    app.sql("INSERT INTO entries (room_id, seq, id, sender_name, created_at, content) SELECT id, 2, 'm2', 'ben', 0, 'from elsewhere' FROM rooms").await;
+    app.database.sql("INSERT INTO entries (room_id, seq, id, sender_name, created_at, content) SELECT id, 2, 'm2', 'ben', 0, 'from elsewhere' FROM rooms").await;
     assert_eq!(ana.say("third").await.seq, Seq(3));
     ana.at(3).await;
     assert_eq!(numbered(&ana.messages()), [(1, "first".into()), (2, "from elsewhere".into()), (3, "third".into())]);
@@ -161,7 +161,7 @@ async fn a_log_restored_from_a_backup_is_noticed_even_when_it_has_grown_past_the
     ana.say("lost with the disk").await;
     link.cut();
     app.server.kill().await;
-    app.sql("DELETE FROM entries WHERE seq = 2").await;
+    app.database.sql("DELETE FROM entries WHERE seq = 2").await;
     app.start_again().await;
     for text in ["new two", "new three"] {
         app.owner.post("r1", text).await.unwrap();

@@ -36,8 +36,8 @@ async fn the_key_goes_to_its_own_provider_alone_and_is_never_stored_or_shown() {
     }
     let shown =
         json!([boss.http("GET /providers", Value::Null).await.1, boss.http("GET /agents", Value::Null).await.1]);
-    let stored = std::fs::read(app.home().join("data/pergola.db-wal")).unwrap();
-    assert!(!shown.to_string().contains("sk-secret") && !String::from_utf8_lossy(&stored).contains("sk-secret"));
+    let stored = app.database.contents().await;
+    assert!(!shown.to_string().contains("sk-secret") && !stored.contains("sk-secret"));
 }
 
 #[tokio::test]

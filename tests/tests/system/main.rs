@@ -9,6 +9,8 @@ mod anygarden_files;
 mod chain_limit;
 mod chat_client;
 mod client_cli;
+#[cfg(unix)]
+mod cluster;
 mod context;
 mod contracts;
 mod delivery;

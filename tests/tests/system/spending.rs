@@ -49,7 +49,7 @@ async fn a_budget_in_dollars_ends_a_tool_loop_between_its_steps() {
     let calls: Vec<_> = app.calls().await.into_iter().map(|call| (call.cost, call.cause_seq, call.model)).collect();
     assert_eq!(calls, vec![(Some(0.61), Some(Seq(1)), "test-model".to_owned()); 3]);
 
-    app.sql("UPDATE calls SET started_at = started_at - 86400000000").await;
+    app.database.sql("UPDATE calls SET started_at = started_at - 86400000000").await;
     let report = app.owner.usage(&Default::default()).await.unwrap();
     assert_eq!((report.budgets[0].tokens, report.rows[0].input_tokens), (0, 1500));
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 #[tokio::test]
 async fn a_start_that_cannot_work_gets_one_line_with_the_fix() {
-    let app = TestApp::start().await;
+    let app = TestApp::on(None, &[]).await;
     std::fs::write(app.home().join("file"), "").unwrap();
     std::fs::create_dir(app.home().join("broken")).unwrap();
     std::fs::write(app.home().join("broken/pergola.db"), "not a database, but someone's notes").unwrap();
@@ -15,11 +15,16 @@ async fn a_start_that_cannot_work_gets_one_line_with_the_fix() {
         (["--data", "data", "--listen", "127.0.0.1:0"], "another Pergola server is using data; stop it"),
         (["--data", "other", "--listen", &taken], "is already in use; stop what is listening there"),
         (["--data", "file/data", "--listen", "127.0.0.1:0"], "cannot write to file/data: "),
+        (["--data", "other", "--database-url", "mysql://u:hunter2@h/d"], "its URL is not like postgres://"),
         (["--data", "broken", "--listen", "127.0.0.1:0"], "file is not a database"),
     ];
     for (flags, expected) in cases {
-        let reason = Process::run(app.command("pergola").args(flags), "").await.reason();
-        assert!(reason.starts_with("pergola: ") && reason.contains(expected), "{reason}");
+        let reason =
+            Process::run(app.command("pergola").args(flags).env("PERGOLA_LISTEN", "127.0.0.1:0"), "").await.reason();
+        assert!(
+            reason.starts_with("pergola: ") && reason.contains(expected) && !reason.contains("hunter2"),
+            "{reason}"
+        );
     }
     assert_eq!(std::fs::read(app.home().join("broken/pergola.db")).unwrap(), b"not a database, but someone's notes");
     app.client_cli("rooms", "").await.ok();
@@ -29,7 +34,7 @@ async fn a_start_that_cannot_work_gets_one_line_with_the_fix() {
 async fn a_database_from_a_later_version_is_refused() {
     let mut app = TestApp::start().await;
     app.server.kill().await;
-    app.sql("INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) VALUES (9999, '', 1, x'', 0)").await;
+    app.database.sql("UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1").await;
     let reason = Process::run(app.command("pergola").args(["--listen", "127.0.0.1:0"]), "").await.reason();
     assert!(reason.contains("it was written by a newer Pergola"), "{reason}");
 }

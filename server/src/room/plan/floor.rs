@@ -20,11 +20,7 @@ impl Planner<'_> {
             return flow.floor.withdraw(about);
         }
         let Some(pass) = flow.floor.pass(clock, notice_seq) else { return };
-        let new = self.append.entries.iter().rev().find_map(|entry| match entry {
-            Entry::Message(message) | Entry::Update(pergola_wire::MessageUpdate { message, .. }) => {
-                (message.seq == about).then_some(message)
-            }
-        });
+        let new = self.append.entries.iter().rev().map(Entry::message).find(|message| message.seq == about);
         let text = pass.text(new.or(self.lookups.floor.as_ref()).unwrap_or(&Message::default()));
         let mut notice = self.quoting(NoticeKind::Pass, pass.next.as_ref());
         (notice.content, notice.reply_to_seq) = (text, Some(about));

@@ -119,9 +119,9 @@ async fn a_crash_after_every_act_and_a_repeat_of_each_change_nothing() {
 async fn a_vote_that_fails_to_be_stored_leaves_no_trace() {
     let table = Table::start(json!({"voters": ["a"]})).await;
     table.all_say("a", "PROPOSE: one").await;
-    table.app.sql("CREATE TRIGGER full BEFORE INSERT ON runs BEGIN SELECT RAISE(FAIL, 'disk full'); END").await;
+    table.app.database.fail_inserts("runs", "TRUE", "disk full").await;
     assert_eq!(table.say('a', "APPROVE:").await, Err(ErrorCode::Unavailable));
-    table.app.sql("DROP TRIGGER full").await;
+    table.app.database.heal().await;
     assert_eq!((table.votes().await, table.log().await.len()), (vec![None], 4));
     table.all_say("a", "APPROVE:").await;
     assert_eq!(table.state().await.result(), Some("one"));

@@ -1,14 +1,17 @@
 //! The task that owns one room: it takes what is waiting, stores it in one append, and only then delivers it.
 
-use super::{Action, Command, Joining, News, Outcome, Responder, Rooms, Signal, Write};
+mod respond;
+mod sync;
+
+use super::{Action, Command, Gossip, Joining, News, Outcome, Rooms, Signal, Write};
 use super::{audience::Audience, lookups::Lookups, plan, state::State};
-use crate::store::{Append, StoreError};
+use crate::store::{Append, Move, RoomLock, StoreError};
 use pergola_core::access::{self, Permission};
-use pergola_wire::{CloseReason, ErrorCode, Message, Metadata, ParticipantId, Problem, RoomId, RoomRef, ServerFrame};
+use pergola_wire::{CloseReason, ErrorCode, ParticipantId, Problem, RoomId, RoomRef, Seq, ServerFrame};
 use pergola_wire::{Timestamp, build, limits};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::mpsc::Receiver;
 
 const IDLE_LIFETIME: Duration = Duration::from_secs(30);
@@ -29,16 +32,31 @@ struct Task {
     audience: Audience,
     batch: Vec<Write>,
     batch_bytes: usize,
-    /// Members that went offline since the last append.
-    departures: Vec<(ParticipantId, Timestamp)>,
+    /// Since the last append.
+    moves: Vec<Move>,
+    /// The end of the log as it was last delivered. A plan moves the state ahead of it.
+    delivered: Seq,
+    /// Another node has said that it moved the room on.
+    is_behind: bool,
+    /// Until then, other nodes are taken to be writing to this room too.
+    contested_until: Instant,
 }
 
 pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
-    let reason = match load(&rooms, &id).await {
-        Ok(state) => {
-            let audience = Audience::new(rooms.clone());
-            let task =
-                Task { rooms: rooms.clone(), state, audience, batch: vec![], batch_bytes: 0, departures: vec![] };
+    let reason = match sync::load(&rooms, &id).await {
+        Ok((state, recorded)) => {
+            let mut task = Task {
+                audience: Audience::new(rooms.clone()),
+                rooms: rooms.clone(),
+                batch: Vec::new(),
+                batch_bytes: 0,
+                moves: Vec::new(),
+                delivered: state.last_seq,
+                is_behind: false,
+                contested_until: Instant::now(),
+                state,
+            };
+            task.correct_presence(&recorded);
             task.run(&mut commands).await
         }
         Err(reason) => reason,
@@ -52,21 +70,6 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
     }
 }
 
-async fn load(rooms: &Rooms, id: &RoomId) -> Result<State, Ended> {
-    match rooms.0.store.snapshot(id).await {
-        Ok(snapshot) => {
-            let mut state = State::new(snapshot.ok_or(CloseReason::Removed)?, rooms.0.settled_at);
-            state.roster.iter_mut().for_each(|member| member.online = rooms.is_online(&member.id));
-            state.run.iter_mut().for_each(|machine| machine.allow_for_downtime(rooms.0.up_since));
-            Ok(state)
-        }
-        Err(error) => {
-            tracing::error!(room = %id, %error, "cannot read the room");
-            Err(CloseReason::ServerFault)
-        }
-    }
-}
-
 impl Task {
     async fn run(mut self, commands: &mut Receiver<Command>) -> Ended {
         let reason = self.serve(commands).await.err().unwrap_or(CloseReason::ShuttingDown);
@@ -74,7 +77,7 @@ impl Task {
             self.audience.broadcast(&ServerFrame::RoomDeleted(build!(RoomRef { room_id: self.state.room.id.clone() })));
         }
         let now = Timestamp::now();
-        self.departures.extend(self.audience.close_all(reason).into_iter().map(|member| (member, now)));
+        self.moves.extend(self.audience.close_all(reason).into_iter().map(|member| Move::Went(member, now)));
         if reason == CloseReason::ShuttingDown {
             self.flush().await.ok();
         }
@@ -84,6 +87,7 @@ impl Task {
     async fn serve(&mut self, commands: &mut Receiver<Command>) -> Result<(), Ended> {
         let shutdown = self.rooms.0.shutdown.clone();
         let mut taken = Vec::new();
+        self.flush().await?;
         loop {
             let now = Timestamp::now();
             let next_tick = self.state.next_deadline(now).map(|due| due.since(now));
@@ -131,13 +135,17 @@ impl Task {
             }
             Command::Join(joining) => self.join(*joining).await?,
             Command::Leave(outbox) => {
-                let (id, now) = (self.audience.leave(&self.state, &outbox), Timestamp::now());
-                if let Some(member) = id.as_ref().and_then(|id| self.state.member_mut(id)) {
-                    (member.online, member.last_seen_at) = (false, Some(now));
-                }
-                self.departures.extend(id.map(|id| (id, now)));
+                let member = self.audience.leave(&mut self.state, &outbox);
+                self.moves.extend(member.map(|member| Move::Went(member, Timestamp::now())));
             }
-            Command::Signal(from, signal) => self.signal(from, signal),
+            Command::Signal(from, signal) => {
+                if !self.state.elsewhere.is_empty() && self.may_signal(&from, &signal) {
+                    self.rooms.gossip(Gossip::Signal(self.state.room.id.clone(), from.clone(), signal.clone()));
+                }
+                self.signal(from, signal);
+            }
+            Command::Overheard(from, signal) => self.signal(from, signal),
+            Command::Sync => self.is_behind = true,
             Command::TellPlain(frame) => self.audience.tell_plain(&frame),
             Command::Tell(member, frame) => self.audience.tell(&member, &frame),
             Command::Refresh(done) => {
@@ -151,37 +159,41 @@ impl Task {
     }
 
     async fn join(&mut self, joining: Joining) -> Result<(), Ended> {
-        // An agent's last reports on its old socket decide where its new one starts.
+        // An agent's last reports on its old socket decide where its new one starts, and that may be on another node.
+        self.is_behind = self.rooms.0.store.is_shared();
         let mut ready = self.flush().await;
         if ready.is_ok() && self.state.member(&joining.participant).is_none() {
             ready = self.reload().await;
         }
+        let member = joining.participant.clone();
         match ready {
-            Ok(()) => {
-                let id = joining.participant.clone();
-                self.audience.join(&self.state, joining);
-                self.state.member_mut(&id).into_iter().for_each(|member| member.online = self.rooms.is_online(&id));
+            Ok(()) if self.rooms.0.store.is_shared() => {
+                self.moves.extend(self.audience.join(&mut self.state, joining).then_some(Move::Came(member)));
             }
+            Ok(()) => drop(self.audience.join(&mut self.state, joining)),
             Err(reason) => joining.outbox.close(reason),
         }
         ready
     }
 
     fn signal(&self, from: ParticipantId, signal: Signal) {
-        let Some(member) = self.state.member(&from) else { return };
-        let turns = &self.state.turns;
-        let is_current = match &signal {
+        if self.may_signal(&from, &signal) {
+            self.audience.signal(&self.state, from, signal);
+        }
+    }
+
+    fn may_signal(&self, from: &ParticipantId, signal: &Signal) -> bool {
+        let (Some(member), turns) = (self.state.member(from), &self.state.turns) else { return false };
+        let is_current = match signal {
             Signal::Typing(_) => true,
             // A turn past the cursor is one whose report is still in the batch.
             Signal::Stream(text) => {
                 member.is_agent()
-                    && !self.state.hides_draft(&from, text.reply_to_seq)
-                    && (text.reply_to_seq > turns.cursor(&from) || turns.is_open(&from, text.reply_to_seq))
+                    && !self.state.hides_draft(from, text.reply_to_seq)
+                    && (text.reply_to_seq > turns.cursor(from) || turns.is_open(from, text.reply_to_seq))
             }
         };
-        if is_current && access::check(Some(member.role), false, Permission::Post).is_ok() {
-            self.audience.signal(&self.state, from, signal);
-        }
+        is_current && access::check(Some(member.role), false, Permission::Post).is_ok()
     }
 
     /// Stores the batch, delivers it and answers its senders.
@@ -191,24 +203,25 @@ impl Task {
         let mut conflicts = 0;
         let outcomes = loop {
             batch.retain(|write| !write.is_void());
-            // A run may have something to say with no write at all: time has passed, or a member has gone.
-            let now = Timestamp::now();
-            let is_due = self.state.run.is_some() || self.state.next_deadline(now).is_some_and(|due| due <= now);
-            let is_closing = self.state.room.archived_at.is_some() && self.state.flow.is_waiting;
-            if batch.is_empty() && self.departures.is_empty() && !is_due && !is_closing {
+            let lock = self.take_turn(!batch.is_empty() || !self.moves.is_empty()).await?;
+            if batch.is_empty() && !self.has_own_business() {
                 return Ok(());
             }
-            let error = match self.commit(&batch).await {
+            let error = match self.commit(&batch, lock).await {
                 Ok(outcomes) => break outcomes,
+                // It may have been stored or not. Clients find out by resuming and sending again.
+                Err(error @ StoreError::Lost(_)) => return Err(sync::failed(&self.state.room.id, &error)),
                 Err(error) => error,
             };
             self.reload().await?;
             conflicts += 1;
             if !matches!(error, StoreError::Conflict) || conflicts > CONFLICT_RETRIES {
                 tracing::error!(room = %self.state.room.id, %error, "cannot store messages");
+                self.moves.clear();
                 let detail = format!("The server could not store this ({error}); send it again later");
                 break batch.iter().map(|_| Err(Problem::new(ErrorCode::Unavailable, &detail))).collect();
             }
+            self.contest();
         };
         for (write, outcome) in batch.into_iter().zip(outcomes) {
             self.respond(write, outcome);
@@ -216,62 +229,50 @@ impl Task {
         Ok(())
     }
 
-    async fn commit(&mut self, batch: &[Write]) -> Result<Vec<Result<Outcome, Problem>>, StoreError> {
-        let (store, last_seen) = (&self.rooms.0.store, std::mem::take(&mut self.departures));
-        let now = Timestamp::now();
+    /// Whether there may be something to store with no write at all: time has passed, or a member has gone.
+    fn has_own_business(&mut self) -> bool {
+        let (now, state) = (Timestamp::now(), &mut self.state);
+        let is_closing = state.room.archived_at.is_some() && state.flow.is_waiting;
+        !self.moves.is_empty()
+            || state.run.is_some()
+            || is_closing
+            || state.next_deadline(now).is_some_and(|due| due <= now)
+    }
+
+    async fn commit(
+        &mut self,
+        batch: &[Write],
+        lock: Option<RoomLock>,
+    ) -> Result<Vec<Result<Outcome, Problem>>, StoreError> {
+        let (store, now) = (&self.rooms.0.store, Timestamp::now());
         let lookups = Lookups::fetch(store, &self.state, batch, now).await?;
         let plan = plan::plan(&mut self.state, batch, lookups, now);
-        let append = Arc::new(Append { last_seen, ..plan.append });
-        if !append.is_empty() {
-            store.append(append.clone()).await?;
-            self.audience.publish(&self.state, &append);
+        let append = Arc::new(Append { moves: self.moves.clone(), version: self.state.version, ..plan.append });
+        if append.is_empty() {
+            // A refusal is a decision too, and must not rest on a state that another node has outdated.
+            let is_unsure = store.is_shared() && lock.is_none() && !batch.is_empty();
+            if is_unsure && store.head(&append.room_id).await?.is_none_or(|head| head.version != append.version) {
+                return Err(StoreError::Conflict);
+            }
+            return Ok(plan.outcomes);
         }
+        match lock {
+            Some(lock) => lock.append(append.clone()).await?,
+            None => store.append(append.clone()).await?,
+        }
+        self.moves.clear();
+        self.state.version += 1;
+        self.publish(&append);
         append.letters.iter().for_each(|(room, _)| self.rooms.wake(room));
+        self.rooms.gossip(Gossip::Changed(append.room_id.clone()));
         if !append.entries.is_empty() {
             self.rooms.announce(News::Room(append.room_id.clone()));
         }
         Ok(plan.outcomes)
     }
 
-    async fn reload(&mut self) -> Result<(), Ended> {
-        let loaded = load(&self.rooms, &self.state.room.id).await?;
-        let old = std::mem::replace(&mut self.state, loaded);
-        self.audience.reconcile(&old, &self.state);
-        Ok(())
-    }
-
-    fn respond(&self, write: Write, outcome: Result<Outcome, Problem>) {
-        let client_id = write.client_id().cloned();
-        let (outbox, extended) = match write.responder {
-            Responder::Socket { outbox, extended } => (outbox, extended),
-            Responder::Request(done) => return drop(done.send(outcome)),
-        };
-        let error = |mut problem: Problem| {
-            problem.client_id.clone_from(&client_id);
-            outbox.send(&ServerFrame::Error(problem));
-        };
-        let is_agent = self.state.member(&write.by).is_some_and(|member| member.is_agent());
-        let is_held = |message: &Message| message.seq > self.state.visible(is_agent);
-        match outcome {
-            Ok(Outcome::Posted(message) | Outcome::Repeated(message)) if is_held(&message) => {
-                // An Anygarden agent would take an early echo as its position, and miss what is held.
-                if extended {
-                    outbox.send(&ServerFrame::Held(message));
-                }
-            }
-            Ok(Outcome::Posted(message)) => {
-                if let Some(name) = message.metadata.text(Metadata::UNKNOWN_MENTION) {
-                    let detail = format!("There is no {name} in this room; check the name, or add them");
-                    error(Problem::new(ErrorCode::UnknownMention, detail));
-                }
-            }
-            Ok(Outcome::Repeated(message)) => outbox.send(&ServerFrame::Message(message)),
-            Ok(Outcome::Reported) => outbox.send(&ServerFrame::Reported),
-            Ok(Outcome::Turns(_) | Outcome::Task(_) | Outcome::Amended(_) | Outcome::Unchanged) => {}
-            Err(problem) if problem.code == ErrorCode::Unavailable && matches!(write.action, Action::Report(_)) => {
-                outbox.close(CloseReason::ServerFault);
-            }
-            Err(problem) => error(problem),
-        }
+    fn publish(&mut self, append: &Append) {
+        self.audience.publish(&self.state, append);
+        self.delivered = self.state.last_seq;
     }
 }

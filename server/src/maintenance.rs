@@ -1,0 +1,52 @@
+//! What an operator does to a database from outside the server.
+
+use crate::auth::{Passwords, random_secret};
+use crate::data_folder::{DataFolder, database_in};
+use crate::{Config, store::Store};
+use pergola_wire::rest::Secret;
+use std::error::Error;
+use std::path::Path;
+
+const PASSWORD_CHARS: usize = 20;
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Copies the SQLite installation in `data` into an empty PostgreSQL database, and checks every row. Returns each
+/// table's count. Its server has to be stopped.
+pub async fn copy_to_postgres(data: &Path, database_url: &Secret) -> Result<Vec<(String, u64)>> {
+    check_exists(data)?;
+    let folder = DataFolder::claim(data)?;
+    let (source, target) = (Store::open(&folder.database).await?, connect(database_url).await?);
+    let counts = source.copy_into(&target).await?;
+    source.close().await;
+    Ok(counts)
+}
+
+/// Gives the account with this email a new random password, and revokes its tokens. The server may be running.
+pub async fn reset_password(config: &Config, email: &str) -> Result<Secret> {
+    let store = match &config.database_url {
+        Some(url) => connect(url).await?,
+        None => {
+            check_exists(&config.data)?;
+            Store::open(&database_in(&config.data)).await?
+        }
+    };
+    let Some(account) = store.account_by_email(&email.trim().to_lowercase()).await? else {
+        let emails: Vec<_> =
+            store.accounts(false).await?.into_iter().filter_map(|person| person.email).take(20).collect();
+        return Err(format!("no account has that email; the accounts include: {}", emails.join(", ")).into());
+    };
+    let password = Secret::from(&random_secret("").expose()[..PASSWORD_CHARS]);
+    store.set_password(&account.id, &Passwords::default().hasher().await.hash(password.clone()).await).await?;
+    store.close().await;
+    Ok(password)
+}
+
+async fn connect(url: &Secret) -> Result<Store> {
+    Ok(Store::connect(url).await.map_err(|error| crate::StartError::Postgres(error.to_string()))?)
+}
+
+fn check_exists(data: &Path) -> Result<()> {
+    let missing = || format!("there is no database in {}; pass the server's --data", data.display()).into();
+    database_in(data).is_file().then_some(()).ok_or_else(missing)
+}

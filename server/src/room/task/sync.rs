@@ -1,0 +1,133 @@
+//! Keeping a room's copy up to date with the store, which routes and other nodes also write.
+
+use super::{Ended, Task};
+use crate::room::{Rooms, state::State};
+use crate::store::{self, Append, Change, Entry, Move, RoomLock, StoreError};
+use pergola_wire::{CloseReason, ParticipantId, RoomId, Seq, ServerFrame, Timestamp};
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+const CONTEST: Duration = Duration::from_secs(1);
+/// More than this is not read once for all sockets, but by each at its own pace.
+const SHARED_ENTRIES: u32 = 512;
+const SHARED_BYTES: usize = 2 * 1024 * 1024;
+
+/// With the members that the store has as being on this node.
+pub async fn load(rooms: &Rooms, id: &RoomId) -> Result<(State, HashSet<ParticipantId>), Ended> {
+    let snapshot = rooms.0.store.snapshot(id).await.map_err(|error| failed(id, &error))?.ok_or(CloseReason::Removed)?;
+    let recorded = snapshot.presence.iter().filter(|(_, is_here)| *is_here).map(|(member, _)| member.clone()).collect();
+    let mut state = State::new(snapshot, rooms.0.settled_at);
+    for member in &mut state.roster {
+        member.online = rooms.is_online(&member.id) || state.elsewhere.contains(&member.id);
+    }
+    state.run.iter_mut().for_each(|machine| machine.allow_for_downtime(rooms.0.up_since));
+    Ok((state, recorded))
+}
+
+pub fn failed(room: &RoomId, error: &StoreError) -> Ended {
+    tracing::error!(%room, %error, "cannot reach the room in the database");
+    CloseReason::ServerFault
+}
+
+impl Task {
+    /// Catches up if need be. While other nodes are writing too, a room that `has_work` queues for its lock, because
+    /// one that only tried again after each conflict could lose every time.
+    pub(super) async fn take_turn(&mut self, has_work: bool) -> Result<Option<RoomLock>, Ended> {
+        let (store, id) = (self.rooms.0.store.clone(), self.state.room.id.clone());
+        let is_contested = store.is_shared() && Instant::now() < self.contested_until;
+        let lock = if is_contested && has_work {
+            Some(store.lock_room(&id).await.map_err(|error| failed(&id, &error))?)
+        } else {
+            None
+        };
+        if std::mem::take(&mut self.is_behind) || lock.is_some() {
+            let head = store.head(&id).await.map_err(|error| failed(&id, &error))?.ok_or(CloseReason::Removed)?;
+            if head.version != self.state.version {
+                self.contest();
+            }
+            if head.reshaped_at > self.state.version {
+                self.reload().await?;
+            } else if head.version != self.state.version {
+                let entries = self.entries_through(head.last_seq).await.map_err(|error| failed(&id, &error))?;
+                (self.state.version, self.state.last_seq) = (head.version, head.last_seq);
+                self.publish(&Append { entries, ..Append::default() });
+            }
+        }
+        Ok(lock)
+    }
+
+    pub(super) fn contest(&mut self) {
+        self.contested_until = Instant::now() + CONTEST;
+    }
+
+    /// Takes over the store's state, and tells the sockets all that they have missed.
+    pub(super) async fn reload(&mut self) -> Result<(), Ended> {
+        let id = self.state.room.id.clone();
+        let (loaded, recorded) = load(&self.rooms, &id).await?;
+        let old = std::mem::replace(&mut self.state, loaded);
+        self.audience.reconcile(&old, &self.state);
+        self.deliver_missed(&old).await.map_err(|error| failed(&id, &error))?;
+        self.correct_presence(&recorded);
+        Ok(())
+    }
+
+    async fn deliver_missed(&mut self, old: &State) -> store::Result<()> {
+        let (store, id) = (self.rooms.0.store.clone(), self.state.room.id.clone());
+        let mut missed = Append { entries: self.entries_through(self.state.last_seq).await?, ..Append::default() };
+        missed.board = (old.board != self.state.board).then(|| self.state.board.clone());
+        let mut changed_runs = Vec::new();
+        for Change { turns, reopened, releases, runs, arrivals, frames } in
+            store.changes(&id, old.version, self.state.version).await?
+        {
+            missed.turns.extend(turns);
+            missed.reopened.extend(reopened);
+            missed.releases.extend(releases);
+            changed_runs.extend(runs);
+            // An arrival here that is yet to be stored is the later one.
+            let is_here = |agent: &&ParticipantId| {
+                self.moves.iter().any(|step| matches!(step, Move::Came(member) if member == *agent))
+            };
+            arrivals.iter().filter(|agent| !is_here(agent)).for_each(|agent| self.audience.supersede(agent));
+            frames.iter().for_each(|(member, frame)| self.audience.tell(member, frame));
+        }
+        self.publish(&missed);
+        changed_runs.dedup();
+        for run in changed_runs {
+            // The one in progress is shown as of the entries just sent, and no later.
+            let current =
+                self.state.run.as_ref().map(|machine| machine.run()).filter(|current| current.id == run).cloned();
+            let run = if current.is_some() { current } else { store.run(&id, &run).await? };
+            run.into_iter().for_each(|run| self.audience.tell_extended(&ServerFrame::Run(Box::new(run))));
+        }
+        Ok(())
+    }
+
+    /// What follows the last delivery, or nothing if that is too much.
+    async fn entries_through(&self, last: Seq) -> store::Result<Vec<Entry>> {
+        let count = last.0.saturating_sub(self.delivered.0);
+        if self.audience.is_empty() || !(1..=SHARED_ENTRIES.into()).contains(&count) {
+            return Ok(Vec::new());
+        }
+        let entries = self.rooms.0.store.log(&self.state.room.id, self.delivered, last, SHARED_ENTRIES).await?;
+        let bytes: usize = entries.iter().map(|entry| entry.message().content.len()).sum();
+        Ok(if bytes <= SHARED_BYTES && entries.len() as u64 == count { entries } else { Vec::new() })
+    }
+
+    /// The store can be wrong about who is on this node after a fault, or after the node lost its lease.
+    pub(super) fn correct_presence(&mut self, recorded: &HashSet<ParticipantId>) {
+        if self.rooms.0.store.is_shared() {
+            let (here, now) = (self.audience.members(), Timestamp::now());
+            self.moves.retain(|step| !matches!(step, Move::Came(member) if !here.contains(member)));
+            let is_pending = |member: &&ParticipantId| {
+                self.moves.iter().any(|(Move::Came(moved) | Move::Went(moved, _))| moved == *member)
+            };
+            let came = here.difference(recorded).filter(|member| !is_pending(member)).cloned().map(Move::Came);
+            let went = recorded
+                .difference(&here)
+                .filter(|member| !is_pending(member))
+                .map(|member| Move::Went(member.clone(), now));
+            let corrections: Vec<_> = came.chain(went).collect();
+            self.moves.extend(corrections);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Opening a database, which creates it or brings its schema up to date.
+
+use super::{Result, Store, StoreError, shared::Node, sql::Pool, writer};
+use pergola_wire::rest::Secret;
+use sqlx::migrate::MigrateError;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection};
+use std::{path::Path, time::Duration};
+
+const SQLITE_READERS: u32 = 4;
+/// Of each of the two pools. Two more listen and keep the node's lease.
+const POSTGRES_CONNECTIONS: u32 = 8;
+/// Room for a prepared statement of every batch size, beside all the others.
+const CACHED_STATEMENTS: usize = 256;
+const PATIENCE: Duration = Duration::from_secs(10);
+/// A connection that has rested this long is tried first, since the database may have restarted.
+const REST: Duration = Duration::from_millis(500);
+
+impl Store {
+    pub async fn open(path: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .synchronous(SqliteSynchronous::Full)
+            .statement_cache_capacity(CACHED_STATEMENTS);
+        let pool = || SqlitePoolOptions::new().test_before_acquire(false);
+        let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        // Deleted text is overwritten, not left in free pages.
+        let writing = writing.pragma("secure_delete", "ON");
+        let writer = pool().max_connections(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
+        sqlx::migrate!("../migrations/sqlite").run(&writer).await.map_err(migration_failed)?;
+        let readers = pool().max_connections(SQLITE_READERS).connect_lazy_with(options.read_only(true));
+        Ok(Self::new(Pool::Sqlite(readers), Pool::Sqlite(writer), None))
+    }
+
+    pub async fn connect(url: &Secret) -> Result<Self> {
+        // The parser's complaint may quote the URL, with its password.
+        let unreadable = || StoreError::Database("its URL is not like postgres://USER:PASSWORD@HOST/NAME".into());
+        let url =
+            Some(url.expose().trim()).filter(|url| url.starts_with("postgres://") || url.starts_with("postgresql://"));
+        let options: PgConnectOptions = url.and_then(|url| url.parse().ok()).ok_or_else(unreadable)?;
+        // The timeout frees the rooms that a frozen node has locked.
+        let options = options.options([("idle_in_transaction_session_timeout", "10s")]);
+        let options = options.application_name("pergola").statement_cache_capacity(CACHED_STATEMENTS);
+        let connecting = tokio::time::timeout(PATIENCE, options.connect()).await;
+        let mut first = connecting.map_err(|_| StoreError::Lost("it did not answer".into()))??;
+        sqlx::migrate!("../migrations/postgres").run(&mut first).await.map_err(migration_failed)?;
+        first.close().await?;
+        let pool = || {
+            let pool = PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(PATIENCE);
+            let pool = pool.test_before_acquire(false).before_acquire(|connection, meta| {
+                Box::pin(async move { Ok(meta.idle_for < REST || connection.ping().await.is_ok()) })
+            });
+            Pool::Postgres(pool.connect_lazy_with(options.clone()))
+        };
+        Ok(Self::new(pool(), pool(), Some(Node::new(options.clone()))))
+    }
+
+    fn new(readers: Pool, writer: Pool, node: Option<Node>) -> Self {
+        Self { readers, appends: writer::spawn(writer.clone(), node.clone()), writer, node }
+    }
+}
+
+fn migration_failed(error: MigrateError) -> StoreError {
+    StoreError::Database(match error {
+        MigrateError::VersionMissing(_) => "it was written by a newer Pergola; upgrade this one".into(),
+        other => other.to_string(),
+    })
+}

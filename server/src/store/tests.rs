@@ -1,0 +1,125 @@
+//! One suite for both databases: SQLite, or the PostgreSQL server that `PERGOLA_TEST_POSTGRES` names.
+
+use super::*;
+use pergola_wire::rest::{NewAgent, NewRoom, RoomPatch};
+use pergola_wire::spending::{Budget, BudgetUse, Call, Usage};
+use pergola_wire::{Message, Metadata, Release, Role, RoomId, build};
+use serde_json::json;
+use std::sync::Arc;
+
+struct Bench {
+    store: Store,
+    owner: AccountRecord,
+    _folder: tempfile::TempDir,
+}
+
+impl Bench {
+    async fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let store = match std::env::var("PERGOLA_TEST_POSTGRES") {
+            Ok(url) => {
+                let name = format!("store_{}", uuid::Uuid::new_v4().simple());
+                let server = sqlx::PgPool::connect(&url).await.unwrap();
+                sqlx::raw_sql(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&server).await.unwrap();
+                Store::connect(&format!("{}/{name}", url.rsplit_once('/').unwrap().0).into()).await
+            }
+            Err(_) => Store::open(&folder.path().join("db")).await,
+        };
+        let store = store.unwrap();
+        let owner = store.installation("boss", "secret").await.unwrap().owner_id;
+        Self { owner: store.account(&owner).await.unwrap().unwrap(), store, _folder: folder }
+    }
+
+    async fn room(&self, name: &str) -> RoomId {
+        self.store.create_room(&build!(NewRoom { name: name.into() }), &self.owner.id, &[]).await.unwrap()
+    }
+
+    async fn append(&self, room: &RoomId, append: Append) -> Result<()> {
+        let version = self.store.snapshot(room).await?.unwrap().version;
+        self.store.append(Arc::new(Append { room_id: room.clone(), version, ..append })).await
+    }
+}
+
+fn message(room: &RoomId, seq: u64, content: &str) -> Message {
+    build!(Message {
+        id: new_id(),
+        room_id: room.clone(),
+        seq: Seq(seq),
+        content: content.into(),
+        participant_id: Some("p".into())
+    })
+}
+
+fn saying(messages: impl IntoIterator<Item = Message>) -> Append {
+    Append { entries: messages.into_iter().map(Entry::Message).collect(), ..Append::default() }
+}
+
+#[tokio::test]
+async fn of_two_appends_at_one_place_one_is_stored_and_other_rooms_are_unaffected() {
+    let bench = Bench::new().await;
+    let (a, b) = (bench.room("a").await, bench.room("b").await);
+    let (first, second, other) = tokio::join!(
+        bench.append(&a, saying([message(&a, 1, "first")])),
+        bench.append(&a, saying([message(&a, 1, "second"), message(&a, 2, "third")])),
+        bench.append(&b, saying([message(&b, 1, "other")])),
+    );
+    assert!(matches!((&first, &second), (Ok(()), Err(StoreError::Conflict)) | (Err(StoreError::Conflict), Ok(()))));
+    assert_eq!(bench.store.last_seq(&a).await.unwrap(), Seq(if first.is_ok() { 1 } else { 2 }));
+    assert!(other.is_ok() && bench.store.last_seq(&b).await.unwrap() == Seq(1));
+}
+
+#[tokio::test]
+async fn any_text_comes_back_as_it_was_and_can_be_found() {
+    let (bench, odd) = (Bench::new().await, "Ab\0?'$1\\u0000\u{1}0\u{1}1 결과");
+    let room = bench.room("a").await;
+    let mut sent = message(&room, 1, odd);
+    sent.client_id = Some(odd.into());
+    sent.metadata.insert("own", odd);
+    bench.append(&room, saying([sent.clone()])).await.unwrap();
+    let expected = [sent];
+    assert_eq!(bench.store.already_sent(&"p".into(), &["x", odd, "y"]).await.unwrap(), expected);
+    assert_eq!(bench.store.context(&room, None, "aB", Seq::MAX, 9).await.unwrap(), expected);
+    assert_eq!(bench.store.search(&bench.owner.id, "aB", 9).await.unwrap(), expected);
+    bench.store.update_room(&room, &build!(RoomPatch { description: Some(odd.into()) })).await.unwrap();
+    let summary = bench.store.summaries(&bench.owner).await.unwrap().remove(0);
+    assert_eq!((summary.unread, summary.room.description.as_deref()), (1, Some(odd)));
+}
+
+#[tokio::test]
+async fn a_release_marks_entries_with_and_without_metadata() {
+    let bench = Bench::new().await;
+    let room = bench.room("a").await;
+    let mut marked = message(&room, 2, "");
+    marked.metadata.insert("own", 1);
+    let release = build!(Release { as_context: true });
+    let append = saying([message(&room, 1, ""), marked, message(&room, 3, "")]);
+    bench.append(&room, Append { releases: vec![(Seq(1)..Seq(3), release.clone())], ..append }).await.unwrap();
+    let log = bench.store.log(&room, Seq(0), Seq::MAX, 9).await.unwrap();
+    let metadata: Vec<&Metadata> = log.iter().map(|entry| &entry.message().metadata).collect();
+    assert_eq!(json!(metadata), json!([{"released": release}, {"released": release, "own": 1}, null]));
+}
+
+#[tokio::test]
+async fn two_owners_who_leave_at_once_leave_one() {
+    let bench = Bench::new().await;
+    let room = bench.room("a").await;
+    let other = bench.store.create_agent(&build!(NewAgent { name: "x".into() }), "hash", &[]).await.unwrap();
+    bench.store.add_member(&room, &other, Role::Owner).await.unwrap();
+    let members = bench.store.members(&room).await.unwrap();
+    let leave = |place: usize| bench.store.change_member(&members[place].participant, None);
+    let (one, two) = tokio::join!(leave(0), leave(1));
+    assert!(one.unwrap() != two.unwrap() && bench.store.members(&room).await.unwrap().len() == 1);
+}
+
+#[tokio::test]
+async fn calls_that_start_together_see_each_other_in_the_budget() {
+    let bench = Bench::new().await;
+    let start = async |agent: &str| {
+        let usage = build!(Usage { input_tokens: 60 });
+        let call = build!(Call { id: new_id(), room_id: Some("r".into()), agent_id: Some(agent.into()), usage });
+        let budget = build!(BudgetUse { is_room: true, budget: build!(Budget { tokens: Some(100) }) });
+        bench.store.start_call(&call, vec![budget]).await.unwrap().is_ok()
+    };
+    let admitted = futures_util::future::join_all(["a", "b", "c", "d", "e", "f"].map(|agent| start(agent))).await;
+    assert_eq!(admitted.into_iter().filter(|admitted| *admitted).count(), 2);
+}

@@ -32,7 +32,7 @@ pub enum Command {
         #[arg(long, conflicts_with = "names")]
         anyone: bool,
     },
-    /// Limit what an agent may spend, in all its rooms together
+    /// Show or limit what an agent may spend, in all its rooms together
     Budget {
         agent: String,
         #[command(flatten)]
@@ -77,7 +77,10 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
             Ok(Report::new(&agent, format!("{} may be addressed by {}.", agent.name, callers_of(&agent, api).await?)))
         }
         Command::Budget { agent, limit } => {
-            let agent = api.update_agent(&agent, &build!(AgentPatch { budget: Some(limit.budget()) })).await?;
+            let agent = match limit.budget() {
+                None => api.agent(&agent).await?,
+                budget => api.update_agent(&agent, &build!(AgentPatch { budget })).await?,
+            };
             Ok(Report::new(&agent, describe_budget(&agent.name, agent.budget)))
         }
         Command::Notes { agent, room, text } => {

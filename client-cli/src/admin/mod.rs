@@ -4,11 +4,15 @@ mod agents;
 mod invites;
 pub mod members;
 mod rooms;
+mod schedules;
 mod spending;
+pub mod tasks;
+mod webhooks;
 
+use crate::chat::wording::{origin, worded};
 use crate::output::{Report, table};
 use clap::ValueEnum;
-use pergola_sdk::Api;
+use pergola_sdk::{Api, rules::mentions::with_names};
 use std::collections::HashMap;
 
 #[derive(clap::Subcommand)]
@@ -34,6 +38,15 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<invites::Command>,
     },
+    /// List, add and change a room's tasks
+    #[command(subcommand, alias = "task")]
+    Tasks(tasks::Command),
+    /// List, create and change the prompts that are posted at set times
+    #[command(subcommand, alias = "schedule")]
+    Schedules(schedules::Command),
+    /// List, create and delete a room's incoming webhooks
+    #[command(subcommand, alias = "webhook")]
+    Webhooks(webhooks::Command),
     /// Show what agents have spent, and their budgets
     Usage(spending::UsageArgs),
     /// List, set and delete models' prices
@@ -54,10 +67,13 @@ pub enum Switch {
 
 pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
     match command {
-        Command::Rooms { command } => rooms::run(command.unwrap_or(rooms::Command::List), api).await,
+        Command::Rooms { command } => rooms::run(command.unwrap_or(rooms::Command::List { parent: None }), api).await,
         Command::Members(command) => members::run(command, api).await,
         Command::Agents { command } => agents::run(command.unwrap_or(agents::Command::List), api).await,
         Command::Invites { command } => invites::run(command.unwrap_or(invites::Command::List), api).await,
+        Command::Tasks(command) => tasks::run(command, api).await,
+        Command::Schedules(command) => schedules::run(command, api).await,
+        Command::Webhooks(command) => webhooks::run(command, api).await,
         Command::Usage(args) => spending::usage(args, api).await,
         Command::Prices { command } => spending::prices(command.unwrap_or(spending::PriceCommand::List), api).await,
         Command::Search { text } => {
@@ -65,7 +81,8 @@ pub async fn run(command: Command, api: &Api) -> anyhow::Result<Report> {
             let rooms: HashMap<_, _> = api.rooms().await?.into_iter().map(|room| (room.id, room.name)).collect();
             let rows = found.iter().map(|message| {
                 let room = rooms.get(&message.room_id).cloned().unwrap_or_default();
-                [room, format!("#{}", message.seq), format!("{}: {}", message.sender_name, message.content)]
+                let text = worded(message, &with_names(message, |_| None));
+                [room, format!("#{}", message.seq), format!("{}{}: {text}", message.sender_name, origin(message))]
             });
             Ok(Report::new(&found, table(rows)))
         }

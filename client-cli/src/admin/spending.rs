@@ -26,18 +26,19 @@ pub struct UsageArgs {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("amount").args(["tokens", "cost"]).multiple(true))]
 pub struct BudgetArgs {
-    #[arg(long, value_name = "N", required_unless_present_any = ["cost", "none"])]
+    #[arg(long, value_name = "N")]
     tokens: Option<u64>,
     /// It counts only calls to models that have a price
     #[arg(long, value_name = "DOLLARS", value_parser = amount)]
     cost: Option<f64>,
     /// When it starts afresh, in UTC
-    #[arg(long, default_value = "total", value_parser = PossibleValuesParser::new(["day", "month", "total"])
+    #[arg(long, default_value = "total", requires = "amount", value_parser = PossibleValuesParser::new(["day", "month", "total"])
         .map(|name| Period::from(name.as_str())))]
     per: Period,
     /// Remove the budget
-    #[arg(long, conflicts_with_all = ["tokens", "cost"])]
+    #[arg(long, conflicts_with = "amount")]
     none: bool,
 }
 
@@ -71,8 +72,10 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 }
 
 impl BudgetArgs {
-    pub fn budget(&self) -> Budget {
-        build!(Budget { tokens: self.tokens, cost: self.cost, period: self.per })
+    /// `None` if no flag asks for a change.
+    pub fn budget(&self) -> Option<Budget> {
+        let is_change = self.none || self.tokens.is_some() || self.cost.is_some();
+        is_change.then(|| build!(Budget { tokens: self.tokens, cost: self.cost, period: self.per }))
     }
 }
 

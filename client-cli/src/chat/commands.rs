@@ -1,7 +1,8 @@
 //! The slash commands.
 
 use super::runs::{self, RunRequest};
-use super::{transcript::describe_turn, waiting::Waiting};
+use super::tasks::{self, TaskRequest};
+use super::{transcript::describe_turn, waiting::Waiting, wording::worded};
 use crate::admin::members;
 use crate::output::{Report, on_off};
 use anyhow::{Context, bail};
@@ -11,7 +12,7 @@ use pergola_sdk::{Api, Room};
 use serde_json::json;
 use std::cell::RefCell;
 
-pub const HELP: [(&str, &str); 22] = [
+pub const HELP: [(&str, &str); 28] = [
     ("/who", "list the room's members"),
     ("/why [N]", "what each agent did with message N, or with the latest from a person, and why"),
     ("/stop [AGENT]", "stop answers in progress"),
@@ -29,6 +30,12 @@ pub const HELP: [(&str, &str); 22] = [
     ("/propose TEXT", "put a new version to the vote"),
     ("/note TEXT", "add a line that the run's agents see"),
     ("/end", "stop the run"),
+    ("#ROOM QUESTION", "ask another room's agents"),
+    ("/delegate SUB-ROOM TASK", "give a task to a sub-room, whose first answer comes back"),
+    ("/tasks", "list the room's tasks"),
+    ("/task TITLE", "add one"),
+    ("/assign N [NAME]", "give task N to a member, or to nobody"),
+    ("/done N", "finish it"),
     ("/context [on|off]", "whether agents take in what they are not to answer"),
     ("/reply N TEXT", "write in the thread of message N"),
     ("/room NAME", "write to another of the joined rooms"),
@@ -39,6 +46,7 @@ pub const HELP: [(&str, &str); 22] = [
 pub enum Command<'a> {
     Nothing,
     Say(&'a str),
+    Delegate(&'a str),
     Reply(Seq, &'a str),
     Switch(&'a str),
     Ask(Request<'a>),
@@ -53,6 +61,7 @@ pub enum Request<'a> {
     Decide { code: &'a str, allow: bool },
     Context(Option<bool>),
     Run(RunRequest),
+    Task(TaskRequest),
     Help,
 }
 
@@ -67,6 +76,9 @@ pub fn parse(line: &str, is_interactive: bool) -> anyhow::Result<Command<'_>> {
     let command = word.to_ascii_lowercase();
     if let Some(request) = runs::parse(&command, rest)? {
         return Ok(Command::Ask(Request::Run(request)));
+    }
+    if let Some(request) = tasks::parse(&command, rest)? {
+        return Ok(Command::Ask(Request::Task(request)));
     }
     Ok(Command::Ask(match command.as_str() {
         _ if line.trim().is_empty() || is_quit(line) => return Ok(Command::Nothing),
@@ -88,6 +100,10 @@ pub fn parse(line: &str, is_interactive: bool) -> anyhow::Result<Command<'_>> {
             _ => bail!("write /context on, or /context off"),
         }),
         "/room" => return Ok(Command::Switch(argument.context("write /room NAME")?)),
+        "/delegate" => match split_word(rest) {
+            (_, "") => bail!("write /delegate SUB-ROOM TASK"),
+            _ => return Ok(Command::Delegate(rest)),
+        },
         "/reply" => match split_word(rest) {
             (_, "") => bail!("write /reply N TEXT, where N is a message's number"),
             (seq, text) => return Ok(Command::Reply(number(seq)?, text)),
@@ -145,6 +161,7 @@ impl Request<'_> {
                     "",
                 )
             }
+            Self::Task(request) => request.run(api, &state).await?,
             Self::Why(seq) => why(api, room, seq).await?,
             Self::Stop(name) => {
                 let agent = name.map(|name| members::find(&state.participants, name)).transpose()?;
@@ -240,7 +257,8 @@ async fn why(api: &Api, room: &Room, seq: Option<Seq>) -> anyhow::Result<Report>
     if lines.is_empty() {
         lines.push("  There is no agent in this room.".to_owned());
     }
-    let opening: String = message.content.lines().next().unwrap_or_default().chars().take(60).collect();
+    let said = worded(&message, &room.state().readable(&message));
+    let opening: String = said.lines().next().unwrap_or_default().chars().take(60).collect();
     let text = format!("#{} {}: {opening}\n{}", message.seq, message.sender_name, lines.join("\n"));
     Ok(Report::new(&json!({"type": "why", "seq": message.seq, "turns": turns}), text))
 }

@@ -1,7 +1,9 @@
-//! Tab completion of `@names` and commands.
+//! Tab completion of `@names`, `#rooms` and commands.
 
 use super::commands::HELP;
-use pergola_sdk::{RoomState, rules::names::fold};
+use pergola_sdk::{RoomState, rules::names::fold, wire::Room};
+
+const DELEGATE: &str = "/delegate ";
 
 pub enum Completion {
     None,
@@ -10,22 +12,25 @@ pub enum Completion {
     Several(Vec<String>),
 }
 
-/// Completes the text before the cursor.
-pub fn complete(typed: &str, room: &RoomState) -> Completion {
-    let (start, words): (usize, Vec<String>) = if typed.starts_with('/') && !typed.contains(' ') {
-        (0, HELP.iter().filter_map(|(usage, _)| usage.split(' ').next()).map(str::to_owned).collect())
-    } else if let Some(at) = typed.rfind('@') {
-        let others = room.participants.iter().filter(|member| member.id != room.participant_id);
-        (
-            at,
-            others
-                .map(|member| member.display_name.as_str())
-                .chain(["everyone"])
-                .map(|name| format!("@{name}"))
-                .collect(),
-        )
-    } else {
-        return Completion::None;
+/// Completes the text before the cursor. `rooms` gives the user's other rooms.
+pub fn complete(typed: &str, here: &RoomState, rooms: impl FnOnce() -> Vec<Room>) -> Completion {
+    let (start, words): (usize, Vec<String>) = match typed.rfind(['@', '#']) {
+        _ if typed.starts_with('/') && !typed.contains(' ') => {
+            (0, HELP.iter().filter_map(|(usage, _)| usage.split(' ').next()).map(str::to_owned).collect())
+        }
+        Some(at) if typed[at..].starts_with('#') => {
+            (at, rooms().iter().map(|room| format!("#{}", room.name)).collect())
+        }
+        Some(at) => {
+            let others = here.participants.iter().filter(|member| member.id != here.participant_id);
+            let names = others.map(|member| member.display_name.as_str()).chain(["everyone"]);
+            (at, names.map(|name| format!("@{name}")).collect())
+        }
+        None if typed.starts_with(DELEGATE) => {
+            let subs = rooms().into_iter().filter(|room| room.parent_room_id.as_ref() == Some(&here.room.id));
+            (DELEGATE.len(), subs.map(|room| room.name).collect())
+        }
+        None => return Completion::None,
     };
     let prefix = fold(&typed[start..]);
     let matches: Vec<_> = words.into_iter().filter(|word| fold(word).starts_with(&prefix)).collect();

@@ -1,10 +1,10 @@
 //! Turns lines of input into sends and commands, in order.
 
 use super::commands::{self, Command};
-use super::{Line, screen::Screen, waiting::Waiting};
+use super::{Line, directory::Directory, screen::Screen, waiting::Waiting};
 use anyhow::Context;
 use futures_util::stream::{FuturesOrdered, StreamExt};
-use pergola_sdk::rules::names::fold;
+use pergola_sdk::rules::{mentions::with_room_tokens, names::fold};
 use pergola_sdk::wire::Outgoing;
 use pergola_sdk::{Api, Receipt, Room};
 use std::cell::RefCell;
@@ -16,6 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Composer<'a> {
     api: &'a Api,
+    directory: &'a Directory,
     screen: &'a Screen,
     rooms: &'a [Room],
     waiting: &'a RefCell<Waiting>,
@@ -27,9 +28,16 @@ pub struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(api: &'a Api, screen: &'a Screen, rooms: &'a [Room], waiting: &'a RefCell<Waiting>) -> Self {
+    pub fn new(
+        api: &'a Api,
+        directory: &'a Directory,
+        screen: &'a Screen,
+        rooms: &'a [Room],
+        waiting: &'a RefCell<Waiting>,
+    ) -> Self {
         Self {
             api,
+            directory,
             screen,
             rooms,
             waiting,
@@ -62,7 +70,11 @@ impl<'a> Composer<'a> {
         let seen_seq = Some(self.waiting.borrow().seen(self.current.id()));
         let mut outgoing = match commands::parse(line, self.screen.is_interactive())? {
             Command::Nothing => return Ok(()),
+            Command::Say(text) if text.contains('#') => {
+                with_room_tokens(text, &self.directory.besides(self.current.id()).await)
+            }
             Command::Say(text) => Outgoing::from(text),
+            Command::Delegate(rest) => Outgoing::from(format!("/delegate {rest}")),
             Command::Reply(seq, text) => {
                 self.settle().await;
                 Outgoing::from(text).in_thread(Some(commands::message_at(self.api, self.current, seq).await?.id))

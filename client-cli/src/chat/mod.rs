@@ -5,17 +5,21 @@ mod activity;
 mod commands;
 mod completion;
 mod composer;
+mod directory;
 mod feed;
 mod piped;
 mod runs;
 mod screen;
+mod tasks;
 mod terminal;
 mod transcript;
 mod waiting;
+pub mod wording;
 
 use crate::sign_ins::Identity;
 use anyhow::{Context, bail};
 use composer::Composer;
+use directory::Directory;
 use feed::Feed;
 use pergola_sdk::{Start, program};
 use screen::Screen;
@@ -56,9 +60,10 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
         );
     }
 
+    let directory = Directory::load(client.api()).await;
     let is_dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
     let (screen, lines) = if stdin().is_terminal() && stdout().is_terminal() && !json && !is_dumb {
-        let (terminal, lines) = terminal::open(rooms[0].clone())?;
+        let (terminal, lines) = terminal::open(rooms[0].clone(), directory.clone())?;
         (Screen::Terminal(terminal), lines)
     } else {
         (if json { Screen::Json } else { Screen::Plain }, piped::lines())
@@ -66,7 +71,7 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
     let (api, waiting) = (client.api().clone(), RefCell::new(Waiting::default()));
     let transcript = Transcript::new(&screen, rooms.len() > 1);
     let mut feed = Feed { client, transcript, rooms: &rooms, waiting: &waiting, is_waiting: args.wait.is_some() };
-    let composer = Composer::new(&api, &screen, &rooms, &waiting);
+    let composer = Composer::new(&api, &directory, &screen, &rooms, &waiting);
     let stop = program::stop_signal().context("cannot listen for signals")?;
     let chat = async {
         feed.catch_up().await?;

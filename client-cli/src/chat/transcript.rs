@@ -1,7 +1,8 @@
 //! What a person reads of a room's events.
 
 use super::screen::{Screen, Style};
-use super::{activity::Activity, commands::approval_code, runs};
+use super::{activity::Activity, commands::approval_code, runs, wording};
+use crate::output::local;
 use pergola_sdk::rules::routing::addresses;
 use pergola_sdk::wire::{
     ChangeKind, MessageUpdate, Participant, ParticipantId, ServerFrame, Timestamp, Turn, TurnState,
@@ -13,7 +14,7 @@ use serde_json::json;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use time::{Date, OffsetDateTime, UtcOffset};
+use time::Date;
 
 /// How many messages back a thread reply can name its root by number.
 const REMEMBERED_NUMBERS: usize = 2000;
@@ -35,7 +36,7 @@ pub struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     pub fn new(screen: &'a Screen, names_rooms: bool) -> Self {
-        let day = local(OffsetDateTime::now_utc().unix_timestamp()).date();
+        let day = local(Timestamp::now()).date();
         Self {
             screen,
             names_rooms,
@@ -128,7 +129,7 @@ impl<'a> Transcript<'a> {
     }
 
     fn message(&mut self, message: &Message, state: &RoomState) {
-        let time = local(message.created_at.unix_seconds());
+        let time = local(message.created_at);
         if std::mem::replace(&mut self.day, time.date()) != time.date() {
             self.screen.print(&[(Style::Faint, &format!("-- {} --", time.date()))]);
         }
@@ -163,6 +164,7 @@ impl<'a> Transcript<'a> {
         self.screen.print(&[
             (Style::Faint, &margin),
             (style, &message.sender_name),
+            (Style::Faint, &wording::origin(message)),
             (Style::Plain, &text),
             (Style::Faint, hint),
         ]);
@@ -253,7 +255,7 @@ impl<'a> Transcript<'a> {
 
 /// Further lines are indented, so that nobody can write one that looks like another's message.
 fn body(message: &Message, state: &RoomState) -> String {
-    let mut text = state.readable(message).replace('\n', "\n    ");
+    let mut text = wording::worded(message, &state.readable(message)).replace('\n', "\n    ");
     let marks = [(Metadata::EDITED_AT, " (edited)"), (Metadata::DELETED_AT, "(deleted)")];
     text.extend(marks.into_iter().filter(|(key, _)| message.metadata.is_set(key)).map(|(_, mark)| mark));
     text
@@ -268,9 +270,4 @@ pub fn describe_turn(turn: &Turn) -> Option<String> {
         other => other.as_str(),
     };
     Some(turn.detail.as_ref().map_or(state.to_owned(), |detail| format!("{state}: {}", detail.replace('\n', " "))))
-}
-
-fn local(unix_seconds: i64) -> OffsetDateTime {
-    let time = OffsetDateTime::from_unix_timestamp(unix_seconds).unwrap_or(OffsetDateTime::UNIX_EPOCH);
-    time.checked_to_offset(UtcOffset::local_offset_at(time).unwrap_or(UtcOffset::UTC)).unwrap_or(time)
 }

@@ -1,8 +1,9 @@
-//! `--wait`: which agents and runs have yet to deal with what was asked of them. Also how far its user has read.
+//! `--wait`: which agents, errands and runs have yet to deal with what was asked of them. Also how far its user has read.
 
 use pergola_sdk::wire::runs::{Run, RunOutcome};
-use pergola_sdk::wire::{ParticipantId, RoomId, RunId, Seq, Turn, TurnState};
-use pergola_sdk::{Event, EventKind};
+use pergola_sdk::wire::teams::ErrandStage;
+use pergola_sdk::wire::{Message, MessageId, ParticipantId, RoomId, RunId, Seq, Turn, TurnState};
+use pergola_sdk::{Event, EventKind, RoomState};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
@@ -11,6 +12,8 @@ pub struct Waiting {
     live_rooms: HashSet<RoomId>,
     awaited: BTreeSet<(RoomId, Seq, ParticipantId)>,
     runs: BTreeSet<(RoomId, RunId)>,
+    /// By the asker's message.
+    errands: HashSet<MessageId>,
     any_failed: bool,
     /// The last entry shown of each room, which is what a vote is bound to.
     seen: HashMap<RoomId, Seq>,
@@ -58,9 +61,15 @@ impl Waiting {
             EventKind::CaughtUp => drop(self.live_rooms.insert(room.id().clone())),
             EventKind::Run(run) => self.settle_run(run),
             EventKind::Message(message) if message.metadata.run().is_some() => {}
+            EventKind::Message(notice) if notice.participant_id.is_none() => self.heed(notice, state),
+            // It is in the user's name, but not from this input.
+            EventKind::Message(prompt) if prompt.metadata.schedule().is_some() => {}
             EventKind::Message(message) if state.is_mine(message) && self.live_rooms.contains(room.id()) => {
-                let agents = state.participants.iter().filter(|member| state.is_to_answer(member, message));
-                self.awaited.extend(agents.map(|agent| (room.id().clone(), message.seq, agent.id.clone())));
+                match message.metadata.errand() {
+                    Some(errand) if errand.stage == ErrandStage::Forwarded => return,
+                    errand => self.errands.extend(errand.map(|errand| errand.id)),
+                }
+                self.await_answers(message, state);
             }
             // An agent that reports no turns does not say what it is answering, so it counts for the oldest question.
             EventKind::Message(reply) if reply.reply_to_seq.is_none() => {
@@ -75,6 +84,27 @@ impl Waiting {
                 self.any_failed |= self.awaited.extract_if(.., has_left).count() > 0;
             }
             _ => {}
+        }
+    }
+
+    /// Returns false if no agent is to answer.
+    fn await_answers(&mut self, message: &Message, state: &RoomState) -> bool {
+        let agents = state.participants.iter().filter(|member| state.is_to_answer(member, message));
+        self.awaited.extend(agents.clone().map(|agent| (state.room.id.clone(), message.seq, agent.id.clone())));
+        agents.count() > 0
+    }
+
+    /// A result ends an errand, and a pass moves the wait on to the next nominee.
+    fn heed(&mut self, notice: &Message, state: &RoomState) {
+        if let Some(result) = notice.metadata.errand().filter(|errand| errand.stage == ErrandStage::Result)
+            && self.errands.remove(&result.id)
+        {
+            self.any_failed |= result.replies.iter().all(|reply| reply.text.is_none());
+        }
+        let is_passed =
+            |(room, seq, _): &(RoomId, Seq, _)| *room == notice.room_id && Some(*seq) == notice.reply_to_seq;
+        if notice.metadata.pass().is_some() && self.awaited.extract_if(.., is_passed).count() > 0 {
+            self.any_failed |= !self.await_answers(notice, state);
         }
     }
 
@@ -95,7 +125,7 @@ impl Waiting {
     }
 
     pub fn is_over(&self) -> bool {
-        self.awaited.is_empty() && self.runs.is_empty()
+        self.awaited.is_empty() && self.errands.is_empty() && self.runs.is_empty()
     }
 
     pub fn any_failed(&self) -> bool {

@@ -4,8 +4,9 @@
 //! CJK text on either side. Addresses, URLs and Markdown code name nobody. Time is linear in the text.
 
 use crate::names::{self, EVERYONE, fold, fold_char};
-use pergola_wire::{Message, ParticipantId, RoomId};
+use pergola_wire::{Message, Metadata, Outgoing, ParticipantId, Room, RoomId};
 use pulldown_cmark::{Event, Parser, Tag};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 
@@ -80,6 +81,30 @@ pub fn with_names<'a>(message: &'a Message, name_of: impl Fn(&ParticipantId) -> 
         }
     }
     readable + &text[copied..]
+}
+
+/// The reverse for rooms: each `#name` that stands as a word of its own outside code becomes `<#room:ID>`, and the
+/// metadata keeps the name. The longest name wins.
+pub fn with_room_tokens(text: &str, rooms: &[Room]) -> Outgoing {
+    let (code, mut names) = (code_spans(text), BTreeMap::new());
+    let (mut content, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, _) in text.match_indices('#') {
+        let starts_word = at == 0 || text[..at].ends_with(|c: char| c.is_whitespace() || c == '(');
+        if at < copied || !starts_word || code.iter().any(|span| span.contains(&at)) {
+            continue;
+        }
+        let named = rooms.iter().filter(|room| text[at + 1..].strip_prefix(&room.name).is_some_and(ends_name));
+        if let Some(room) = named.max_by_key(|room| room.name.len()) {
+            content.extend([&text[copied..at], "<#room:", room.id.as_str(), ">"]);
+            copied = at + 1 + room.name.len();
+            names.insert(&room.id, &room.name);
+        }
+    }
+    let mut outgoing = Outgoing::from(content + &text[copied..]);
+    if !names.is_empty() {
+        outgoing.metadata.set(Metadata::ROOM_NAMES, &names);
+    }
+    outgoing
 }
 
 /// Folded names in sorted order, so that those with a given prefix are found by bisection.

@@ -1,5 +1,5 @@
-use pergola_core::mentions::{Target, scan, with_names};
-use pergola_wire::Message;
+use pergola_core::mentions::{Target, scan, with_names, with_room_tokens};
+use pergola_wire::{Message, Room};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -73,6 +73,18 @@ fn ids_read_as_names_outside_code() {
     let message = pergola_wire::build!(Message { content: "<@user:p1> `<@user:p1>` <@user:p2>".into() });
     let text = with_names(&message, |id| (id.as_str() == "p1").then_some("ana"));
     assert_eq!(text, "@ana `<@user:p1>` <@user:p2>");
+}
+
+#[test]
+fn a_rooms_name_becomes_its_token_only_as_a_word_outside_code_and_reads_back() {
+    let rooms = [("a", "ops"), ("b", "ops team"), ("c", "기획")]
+        .map(|(id, name)| pergola_wire::build!(Room { id: id.into(), name: name.to_owned() }));
+    let text = "#ops, (#ops team) #기획에 `#ops` a#ops ##ops #ops-2 #opsy #dev\n```\n#ops\n```";
+    let sent = with_room_tokens(text, &rooms);
+    assert_eq!(sent.content, "<#room:a>, (<#room:b>) <#room:c>에 `#ops` a#ops ##ops #ops-2 #opsy #dev\n```\n#ops\n```");
+    let message = pergola_wire::build!(Message { content: sent.content, metadata: sent.metadata });
+    assert_eq!(with_names(&message, |_| None), text);
+    assert!(with_room_tokens("#dev", &rooms).metadata.is_empty());
 }
 
 proptest! {

@@ -86,6 +86,8 @@ impl Metadata {
     pub const NEXT_SPEAKER: &str = "next_speaker_participant_id";
     /// What Anygarden's SDK copies from a message into its answer.
     pub const REQUEST_ID: &str = "request_id";
+    /// The sender's own: see [`Self::room_name`].
+    pub const ROOM_NAMES: &str = "room_names";
 
     /// A list of [`Attachment`]s.
     pub const ATTACHMENTS: &str = "attachments";
@@ -162,7 +164,7 @@ impl Metadata {
 
     /// What the sender calls a room that its text has a token for.
     pub fn room_name(&self, id: &RoomId) -> Option<&str> {
-        self.get("room_names")?.get(id.as_str())?.as_str()
+        self.get(Self::ROOM_NAMES)?.get(id.as_str())?.as_str()
     }
 
     pub fn notice_kind(&self) -> Option<NoticeKind> {

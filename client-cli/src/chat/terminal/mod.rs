@@ -5,7 +5,7 @@
 mod painter;
 mod prompt;
 
-use super::Line;
+use super::{Line, directory::Directory};
 use anyhow::Context;
 use painter::Stroke;
 use pergola_sdk::Room;
@@ -22,11 +22,12 @@ pub struct Terminal {
     original_mode: Option<rustix::termios::Termios>,
 }
 
-pub fn open(room: Room) -> anyhow::Result<(Terminal, tokio::sync::mpsc::Receiver<Line>)> {
+pub fn open(room: Room, directory: Directory) -> anyhow::Result<(Terminal, tokio::sync::mpsc::Receiver<Line>)> {
     #[cfg(unix)]
     let original_mode = rustix::termios::tcgetattr(std::io::stdin()).ok();
     let ((strokes, to_paint), (room, current_room)) = (mpsc::channel(), watch::channel(room));
-    let mut prompt = prompt::Prompt::new(current_room, strokes.clone()).context("cannot use this terminal")?;
+    let mut prompt =
+        prompt::Prompt::new(current_room, directory, strokes.clone()).context("cannot use this terminal")?;
     let painter = prompt.start_painter(to_paint).context("cannot use this terminal")?;
     let (entered, lines) = tokio::sync::mpsc::channel(1024);
     std::thread::spawn(move || prompt.run(&entered));

@@ -3,7 +3,7 @@
 use super::painter::{self, Stroke};
 use crate::chat::completion::{Completion, complete};
 use crate::chat::screen::Style;
-use crate::chat::{Line, commands};
+use crate::chat::{Line, commands, directory::Directory};
 use pergola_sdk::Room;
 use rustyline::{Cmd, CompletionType, ConditionalEventHandler, Config, Editor, Event, EventContext, EventHandler};
 use rustyline::{KeyCode, KeyEvent, Modifiers, RepeatCount, error::ReadlineError, history::MemHistory};
@@ -11,7 +11,7 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch};
 
 const PROMPT: &str = "> ";
 
@@ -22,10 +22,14 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn new(room: watch::Receiver<Room>, strokes: mpsc::Sender<Stroke>) -> rustyline::Result<Self> {
+    pub fn new(
+        room: watch::Receiver<Room>,
+        directory: Directory,
+        strokes: mpsc::Sender<Stroke>,
+    ) -> rustyline::Result<Self> {
         let config = Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
         let (mut editor, paused) = (Editor::with_history(config, MemHistory::new())?, Arc::new(AtomicBool::new(false)));
-        editor.set_helper(Some(Completer { room, strokes: strokes.clone() }));
+        editor.set_helper(Some(Completer { room, directory, runtime: Handle::current(), strokes: strokes.clone() }));
         for enter in [KeyEvent(KeyCode::Enter, Modifiers::NONE), KeyEvent::ctrl('J')] {
             editor.bind_sequence(enter, EventHandler::Conditional(Box::new(PauseOnEnter(paused.clone()))));
         }
@@ -76,6 +80,8 @@ impl ConditionalEventHandler for PauseOnEnter {
 
 struct Completer {
     room: watch::Receiver<Room>,
+    directory: Directory,
+    runtime: Handle,
     strokes: mpsc::Sender<Stroke>,
 }
 
@@ -84,7 +90,8 @@ impl rustyline::completion::Completer for Completer {
 
     /// Offers at most one candidate: with more, the editor would wait for a key and print nothing meanwhile.
     fn complete(&self, line: &str, cursor: usize, _: &rustyline::Context) -> rustyline::Result<(usize, Vec<String>)> {
-        match complete(&line[..cursor], &self.room.borrow().state()) {
+        let here = self.room.borrow().state();
+        match complete(&line[..cursor], &here, || self.runtime.block_on(self.directory.besides(&here.room.id))) {
             Completion::One(start, text) => return Ok((start, vec![text])),
             Completion::Several(choices) => {
                 drop(self.strokes.send(Stroke::Print(Style::Faint.paint(&choices.join("  ")))))

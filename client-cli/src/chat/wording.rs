@@ -1,0 +1,137 @@
+//! Words for the messages of errands, passes, tasks, schedules and webhooks, whose own text is written for models.
+
+use pergola_sdk::wire::teams::{Absence, ErrandKind, ErrandMark, ErrandReply, ErrandStage, ErrandStatus};
+use pergola_sdk::wire::teams::{PassMark, TaskMark};
+use pergola_sdk::wire::{Message, Metadata, NoticeKind};
+use std::sync::LazyLock;
+
+/// The first of these variables that is set decides, as in POSIX.
+static IS_KOREAN: LazyLock<bool> = LazyLock::new(|| {
+    let mut locales = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+    locales.find(|locale| !locale.is_empty()).is_some_and(|locale| locale.split(['_', '-', '.']).next() == Some("ko"))
+});
+
+macro_rules! say {
+    ($english:literal, $korean:literal) => {
+        if *IS_KOREAN { format!($korean) } else { format!($english) }
+    };
+}
+
+/// What follows the sender's name where nobody typed the message.
+pub fn origin(message: &Message) -> String {
+    if message.metadata.is_set(Metadata::WEBHOOK) {
+        say!(" [webhook]", " [웹훅]")
+    } else if message.metadata.schedule().is_some() && message.participant_id.is_some() {
+        say!(" [scheduled]", " [예약]")
+    } else {
+        String::new()
+    }
+}
+
+/// What to show for a message whose own text reads as `text`. That stays where a mark is from a later version.
+pub fn worded(message: &Message, text: &str) -> String {
+    let metadata = &message.metadata;
+    let worded = match metadata.notice_kind() {
+        _ if metadata.is_set(Metadata::DELETED_AT) => None,
+        Some(NoticeKind::Pass) => metadata.pass().map(|mark| pass(&mark)),
+        Some(NoticeKind::Task) => metadata.task().map(|mark| task(&mark)),
+        Some(NoticeKind::Schedule) => Some(say!(
+            "Scheduled prompts are skipped while the room's budget is used up.",
+            "방의 예산이 소진된 동안에는 예약 메시지를 건너뜁니다."
+        )),
+        _ => metadata.errand().and_then(|mark| errand(&mark, text)),
+    };
+    worded.unwrap_or_else(|| text.to_owned())
+}
+
+fn errand(mark: &ErrandMark, text: &str) -> Option<String> {
+    let ErrandMark { asker_name: asker, room_name: room, .. } = mark;
+    Some(match (mark.stage, mark.kind) {
+        (ErrandStage::Sent, _) => {
+            say!("{asker}'s task went to #{room}.", "{asker} 님의 작업을 #{room} 방에 전달했습니다.")
+        }
+        (ErrandStage::Forwarded, ErrandKind::Query) => {
+            let question = text.strip_prefix("[ROOM_QUERY]")?.trim_start();
+            say!("Question from {asker} in #{room}: {question}", "#{room} 방 {asker} 님의 질문: {question}")
+        }
+        (ErrandStage::Forwarded, ErrandKind::Delegation) => {
+            let task = text.strip_prefix("[DELEGATED]")?.trim_start();
+            say!("Task from {asker} in #{room}: {task}", "#{room} 방 {asker} 님이 맡긴 작업: {task}")
+        }
+        (ErrandStage::Result, _) => {
+            [outcome(mark)?].into_iter().chain(mark.replies.iter().map(reply)).collect::<Vec<_>>().join("\n")
+        }
+        _ => return None,
+    })
+}
+
+fn outcome(mark: &ErrandMark) -> Option<String> {
+    let ErrandMark { room_name: room, asked_seq: seq, replies, .. } = mark;
+    let (answered, asked) = (replies.iter().filter(|reply| reply.text.is_some()).count(), replies.len());
+    Some(match mark.status? {
+        ErrandStatus::NoAccess => say!(
+            "No answer to #{seq}: there is no such room, or the asker may not post there.",
+            "#{seq}에 대한 답이 없습니다: 방이 없거나, 그 방에 글을 쓸 권한이 없습니다."
+        ),
+        ErrandStatus::NoRepresentative => say!(
+            "No answer to #{seq}: #{room} has no representative; an admin there can choose one.",
+            "#{seq}에 대한 답이 없습니다: #{room} 방에 대표 에이전트가 없습니다. 그 방의 관리자가 정할 수 있습니다."
+        ),
+        ErrandStatus::Solo => say!(
+            "No answer to #{seq}: #{room} has no agent that the asker may address.",
+            "#{seq}에 대한 답이 없습니다: #{room} 방에 응답할 에이전트가 없습니다."
+        ),
+        ErrandStatus::Busy => say!(
+            "No answer to #{seq}: #{room} has too many open requests; ask again later.",
+            "#{seq}에 대한 답이 없습니다: #{room} 방에 요청이 너무 많습니다. 나중에 다시 요청하세요."
+        ),
+        ErrandStatus::Completed | ErrandStatus::Timeout => match mark.kind {
+            _ if answered == 0 => {
+                say!("No answer to #{seq} from #{room}.", "#{room} 방에서 #{seq}에 대한 답이 없습니다.")
+            }
+            ErrandKind::Delegation => say!("Result of #{seq} from #{room}:", "#{seq}에 대한 #{room} 방의 결과:"),
+            _ => say!(
+                "Answers to #{seq} from #{room} ({answered} of {asked}):",
+                "#{seq}에 대한 #{room} 방의 답 ({asked}명 중 {answered}명):"
+            ),
+        },
+        _ => return None,
+    })
+}
+
+/// Further lines are indented, so that no answer can hold one that looks like another agent's.
+fn reply(ErrandReply { name, text, absence, .. }: &ErrandReply) -> String {
+    match text {
+        Some(text) => format!("{name}: {}", text.trim_end().replace('\n', "\n    ")),
+        None => format!("{name} ({})", reason(absence.unwrap_or(Absence::Unknown))),
+    }
+}
+
+fn reason(absence: Absence) -> String {
+    match absence {
+        Absence::Silent => say!("had nothing to say", "할 말 없음"),
+        Absence::Failed => say!("failed", "실패"),
+        Absence::Offline => say!("offline", "오프라인"),
+        Absence::Timeout => say!("timed out", "시간 초과"),
+        _ => say!("no answer", "응답 없음"),
+    }
+}
+
+fn pass(PassMark { name, absence, next_name, .. }: &PassMark) -> String {
+    let why = reason(*absence);
+    let next = match next_name {
+        Some(next) => say!("It is {next}'s turn.", "{next} 님의 차례입니다."),
+        None => say!("Nobody else is left to answer.", "답할 에이전트가 더 없습니다."),
+    };
+    say!("{name} was passed over ({why}). {next}", "{name} 님을 건너뜁니다 ({why}). {next}")
+}
+
+fn task(TaskMark { number, title, by_name: by, assignee_name, .. }: &TaskMark) -> String {
+    match assignee_name {
+        Some(to) => say!(
+            "{by} assigned task {number} to {to}: {title}",
+            "{by} 님이 {number}번 작업을 {to} 님에게 맡겼습니다: {title}"
+        ),
+        None => say!("{by} finished task {number}: {title}", "{by} 님이 {number}번 작업을 끝냈습니다: {title}"),
+    }
+}

@@ -70,14 +70,12 @@ impl<'a> Composer<'a> {
         let seen_seq = Some(self.waiting.borrow().seen(self.current.id()));
         let mut outgoing = match commands::parse(line, self.screen.is_interactive())? {
             Command::Nothing => return Ok(()),
-            Command::Say(text) if text.contains('#') => {
-                with_room_tokens(text, &self.directory.besides(self.current.id()).await)
-            }
-            Command::Say(text) => Outgoing::from(text),
+            Command::Say(text) => self.compose(text).await,
             Command::Delegate(rest) => Outgoing::from(format!("/delegate {rest}")),
             Command::Reply(seq, text) => {
                 self.settle().await;
-                Outgoing::from(text).in_thread(Some(commands::message_at(self.api, self.current, seq).await?.id))
+                let root = commands::message_at(self.api, self.current, seq).await?.id;
+                self.compose(text).await.in_thread(Some(root))
             }
             Command::Switch(name) => {
                 let joined = self.rooms.iter().find(|room| fold(&room.state().room.name) == fold(name));
@@ -97,6 +95,11 @@ impl<'a> Composer<'a> {
         outgoing.seen_seq = seen_seq;
         self.unacknowledged.push_back(self.current.enqueue(outgoing).await.context("a message was not sent")?);
         Ok(())
+    }
+
+    async fn compose(&self, text: &str) -> Outgoing {
+        let rooms = if text.contains('#') { self.directory.besides(self.current.id()).await } else { Vec::new() };
+        with_room_tokens(text, &rooms)
     }
 
     async fn settle(&mut self) {

@@ -101,9 +101,12 @@ impl Waiting {
         {
             self.any_failed |= result.replies.iter().all(|reply| reply.text.is_none());
         }
-        let is_passed =
-            |(room, seq, _): &(RoomId, Seq, _)| *room == notice.room_id && Some(*seq) == notice.reply_to_seq;
-        if notice.metadata.pass().is_some() && self.awaited.extract_if(.., is_passed).count() > 0 {
+        let (Some(pass), Some(about)) = (notice.metadata.pass(), notice.reply_to_seq) else { return };
+        // It was woken by the message, or by an earlier pass.
+        let is_passed = |(_, seq, agent): &(RoomId, Seq, _)| {
+            *seq >= about && state.member(agent).is_some_and(|agent| agent.display_name == pass.name)
+        };
+        if self.awaited.extract_if(.., is_passed).count() > 0 {
             self.any_failed |= !self.await_answers(notice, state);
         }
     }

@@ -28,6 +28,7 @@ mod routing;
 mod runs;
 mod spending;
 mod startup;
+mod teams;
 #[cfg(unix)]
 mod terminal;
 mod tools;

@@ -23,11 +23,16 @@ pub fn adapt(message: &mut Message, context_window_enabled: bool) {
     }
     if is_context(message) || names_nobody(message) {
         message.content = message.content.replace('@', &format!("@{WORD_JOINER}"));
-        if is_task(&message.content) {
-            message.content.insert(0, WORD_JOINER);
-        }
+        break_task_prefix(&mut message.content);
     }
     message.content = message.content.replace(DELEGATE, &format!("/{WORD_JOINER}delegate "));
+}
+
+/// Every SDK's agents answer a text that opens with a task prefix.
+pub fn break_task_prefix(text: &mut String) {
+    if is_task(text) {
+        text.insert(0, WORD_JOINER);
+    }
 }
 
 fn is_context(message: &Message) -> bool {

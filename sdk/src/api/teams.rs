@@ -14,7 +14,8 @@ impl Api {
 
     /// Gives a task to a sub-room. The result is a later notice in `room`, whose `errand` has this message's id.
     pub async fn delegate(&self, room: &str, sub_room: &str, task: &str) -> Result<Message> {
-        self.post(room, format!("/delegate {sub_room} {task}")).await
+        // No name holds a line break, so the task cannot be taken for the rest of a longer one.
+        self.post(room, format!("/delegate {sub_room}\n{task}")).await
     }
 
     /// Asks another room's agents. The result comes as that of [`Self::delegate`] does.

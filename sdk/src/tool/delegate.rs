@@ -18,7 +18,8 @@ pub fn delegate(sub_rooms: Vec<String>) -> Tool {
         let known = sub_rooms.iter().find(|name| fold(name) == fold(sub_room.trim().trim_start_matches('#'))).cloned();
         let known = known.ok_or_else(|| format!("there is no such sub-room; choose one of {}", sub_rooms.join(", ")));
         async move {
-            api.delegate(room.id().as_str(), &known?, &task).await.map_err(|error| error.to_string())?;
+            let sent = api.delegate(room.id().as_str(), &known?, &task).await.map_err(|error| error.to_string())?;
+            sent.metadata.errand().ok_or("it was posted as a line of the run; delegate once the run is over")?;
             Ok::<_, String>("Delegated. You will be woken with the result, so do not wait for it.".to_owned())
         }
     })

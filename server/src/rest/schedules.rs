@@ -5,12 +5,12 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::cron;
 use crate::error::{ApiError, ApiResult};
-use crate::store::new_id;
+use crate::store::{StoreError, new_id};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::access::Permission;
 use pergola_wire::teams::{Schedule, SchedulePatch};
-use pergola_wire::{ErrorCode, RoomId, ScheduleId, Timestamp, build, limits};
+use pergola_wire::{AccountId, ErrorCode, RoomId, ScheduleId, Timestamp, build, limits};
 
 /// A room's schedules.
 #[utoipa::path(get, path = "/rooms/{room}/schedules", responses((status = 200, body = Vec<Schedule>)))]
@@ -51,10 +51,36 @@ pub async fn update(
     if !is_own && patch != build!(SchedulePatch { paused: Some(true) }) {
         return Err(ApiError::forbidden("Only its author can change or resume a schedule; pause or delete it instead"));
     }
-    let (was_due, schedule) = (old.next_at, patched(old, patch)?);
-    app.store.update_schedule(&schedule, was_due).await?;
-    take_effect(&app, &room).await;
-    Ok(Json(schedule))
+    change(&app, &room, old, &patch).await.map(Json)
+}
+
+/// Pauses all that would be posted in the name of a person who can no longer sign in.
+pub(super) async fn pause_all(app: &App, author: &AccountId) -> ApiResult<()> {
+    for (room, member) in app.store.memberships(author).await? {
+        for schedule in app.store.schedules(&room).await?.into_iter().filter(|schedule| schedule.author == member) {
+            change(app, &room, schedule, &build!(SchedulePatch { paused: Some(true) })).await?;
+        }
+    }
+    Ok(())
+}
+
+/// A due time that passes meanwhile moves the schedule on, and the patch is then applied to that.
+async fn change(app: &App, room: &RoomId, mut old: Schedule, patch: &SchedulePatch) -> ApiResult<Schedule> {
+    loop {
+        let (was_due, new) = (old.next_at, patched(old, patch.clone())?);
+        match app.store.update_schedule(&new, was_due).await {
+            Err(StoreError::Conflict) => old = fetch(app, room, &new.id).await?,
+            stored => {
+                take_effect(app, room).await;
+                return Ok(stored.map(|()| new)?);
+            }
+        }
+    }
+}
+
+async fn fetch(app: &App, room: &RoomId, id: &ScheduleId) -> ApiResult<Schedule> {
+    let found = app.store.schedules(room).await?.into_iter().find(|schedule| schedule.id == *id);
+    found.ok_or_else(|| ApiError::not_found("Schedule not found; list the room's schedules"))
 }
 
 /// Delete a schedule.
@@ -74,8 +100,7 @@ pub async fn remove(
 async fn find(app: &App, caller: &Caller, room: &str, id: &ScheduleId) -> ApiResult<(RoomId, Schedule, bool)> {
     caller.require_user()?;
     let (record, member) = app.require_member(caller, room, Permission::Read).await?;
-    let found = app.store.schedules(&record.room.id).await?.into_iter().find(|schedule| schedule.id == *id);
-    let schedule = found.ok_or_else(|| ApiError::not_found("Schedule not found"))?;
+    let schedule = fetch(app, &record.room.id, id).await?;
     let is_own = schedule.author == member;
     if !is_own {
         app.require(caller, room, Permission::Manage).await?;

@@ -40,6 +40,9 @@ pub async fn update(
     }
     app.store.update_user(&user, &patch).await?;
     app.refresh_account(&user).await?;
+    if patch.active == Some(false) {
+        super::schedules::pause_all(&app, &user).await?;
+    }
     Ok(Json(describe(&find(&app, &user).await?)))
 }
 

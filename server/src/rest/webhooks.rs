@@ -75,11 +75,8 @@ pub async fn post(
     let too_large = |_| ApiError::new(ErrorCode::TooLarge, "The body is over 1 MiB or did not arrive whole; send less");
     let mut outgoing =
         Outgoing::from(slack::text(&axum::body::to_bytes(body, limits::FRAME_BYTES).await.map_err(too_large)?)?);
-    outgoing.client_id = headers
-        .get("idempotency-key")
-        .and_then(|key| key.to_str().ok())
-        .filter(|key| !key.is_empty())
-        .map(str::to_owned);
+    let key = headers.get("idempotency-key").filter(|key| !key.is_empty());
+    outgoing.client_id = key.map(|key| key.as_bytes().escape_ascii().to_string());
     outgoing.check()?;
     let sender = ParticipantId::from(id.as_str());
     app.send_rate.wait(&sender).await;

@@ -1,5 +1,6 @@
 //! Whose turn it is, under `round_robin` and `orchestrator`.
 
+use super::request::COMMAND;
 use super::wait::{Clock, Sign, Wait};
 use crate::routing::{Route, addresses};
 use pergola_wire::teams::{Absence, PassMark};
@@ -24,6 +25,8 @@ pub struct Floor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Nomination {
     wait: Wait,
+    /// The nominee may have left by the time it is passed over.
+    name: String,
     /// The entry that woke the nominee: the message, or a notice that quotes it.
     woken_at: Seq,
     about: Seq,
@@ -54,16 +57,16 @@ impl Floor {
         text: &str,
         answers: Option<Seq>,
     ) -> Option<&'a ParticipantId> {
-        let chief = chief(clock);
+        let (chief, is_answer) = (chief(clock), self.is_answered_by(sender, text, answers));
         let from = |last| in_turn(clock, last, sender.account_id()).filter(|agent| agent.id != sender.id);
         let is_chief = |agent: &&Participant| Some(&agent.id) == chief;
         let workers = || from(self.last.as_ref()).filter(|agent| !is_chief(agent));
         let candidates: Vec<_> = match (clock.room.speaker_strategy, chief) {
             (Strategy::RoundRobin, _) if !sender.is_agent() => from(None).collect(),
-            (Strategy::RoundRobin, _) if self.is_answered_by(sender, answers) => from(Some(&sender.id)).collect(),
+            (Strategy::RoundRobin, _) if is_answer => from(Some(&sender.id)).collect(),
             (_, Some(_)) if !sender.is_agent() => from(None).filter(is_chief).chain(workers()).collect(),
             (_, Some(chief)) if *chief == sender.id && !is_closing(text) => workers().collect(),
-            (_, Some(_)) if self.is_answered_by(sender, answers) => from(None).filter(is_chief).collect(),
+            (_, Some(_)) if is_answer => from(None).filter(is_chief).collect(),
             _ => return None,
         };
         // With all of them offline, a person's message waits for the first to come back.
@@ -81,7 +84,7 @@ impl Floor {
         answers: Option<Seq>,
     ) -> Option<ParticipantId> {
         let is_chief = chief(clock) == Some(&sender.id);
-        if sender.is_agent() && !is_chief && !self.is_answered_by(sender, answers) {
+        if sender.is_agent() && !is_chief && !self.is_answered_by(sender, &message.content, answers) {
             return None;
         }
         self.nomination = None;
@@ -93,6 +96,7 @@ impl Floor {
         self.rotate_to(clock, &next.id);
         self.nomination = (sender.is_agent() || next.online).then(|| Nomination {
             wait: Wait::new(&next.id, clock.now),
+            name: next.display_name.clone(),
             woken_at: message.seq,
             about: message.seq,
             author: sender.id.clone(),
@@ -146,14 +150,13 @@ impl Floor {
         if next.is_none() && absence == Absence::Silent {
             return None;
         }
-        let name = clock.roster.iter().find(|member| member.id == agent).map_or("An agent", |left| &left.display_name);
-        let mark =
-            build!(PassMark { name: name.to_owned(), absence, next_name: next.map(|next| next.display_name.clone()) });
+        let mark = build!(PassMark { name: open.name, absence, next_name: next.map(|next| next.display_name.clone()) });
         let pass =
             Pass { agent, woken_at: open.woken_at, about: open.about, next: next.map(|next| next.id.clone()), mark };
         if let Some(next) = next {
             self.rotate_to(clock, &next.id);
-            self.nomination = Some(Nomination { wait: Wait::new(&next.id, clock.now), woken_at: notice, ..open });
+            let (wait, name) = (Wait::new(&next.id, clock.now), next.display_name.clone());
+            self.nomination = Some(Nomination { wait, name, woken_at: notice, ..open });
         }
         Some(pass)
     }
@@ -164,9 +167,11 @@ impl Floor {
         }
     }
 
-    /// A nominee's message takes its turn, unless it says that it answers something else.
-    fn is_answered_by(&self, sender: &Participant, answers: Option<Seq>) -> bool {
-        let is_it = |open: &Nomination| open.wait.agent == sender.id && answers.is_none_or(|seq| seq == open.woken_at);
+    /// A nominee's message takes its turn, unless it says that it answers something else or it delegates on the way.
+    fn is_answered_by(&self, sender: &Participant, text: &str, answers: Option<Seq>) -> bool {
+        let is_it = |open: &Nomination| {
+            open.wait.agent == sender.id && answers.map_or(!text.starts_with(COMMAND), |seq| seq == open.woken_at)
+        };
         self.nomination.as_ref().is_some_and(is_it)
     }
 }

@@ -5,7 +5,7 @@ use crate::names::{self, fold};
 use pergola_wire::teams::ErrandKind;
 use pergola_wire::{Kind, Participant, Room, RoomId};
 
-const COMMAND: &str = "/delegate";
+pub(super) const COMMAND: &str = "/delegate";
 
 /// What a message asks of another room.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Further on in a message, the command counts only with the name of a sub-room; without one it is prose.
+    /// Further on in a message, the command counts only with a sub-room and a task; without them it is prose.
     fn delegation(
         text: &str,
         found: &[Found<'_>],
@@ -81,9 +81,9 @@ impl<'a> Request<'a> {
         let unmentioned = text[..at].split_whitespace().map(str::len).sum::<usize>();
         let is_opening = unmentioned <= before.clone().map(|found| found.span.len()).sum();
         let (room, name, task) = match (named, splits.first()) {
-            (Some((room, task)), _) => (Some(room), room.name.as_str(), task),
+            (Some((room, task)), _) if is_opening || !task.is_empty() => (Some(room), room.name.as_str(), task),
             (None, Some((name, task))) if is_opening => (None, *name, *task),
-            (None, _) => return None,
+            _ => return None,
         };
         let carrier = before
             .filter_map(|found| match &found.target {
@@ -119,6 +119,8 @@ mod tests {
             ("@PM /delegate far fix it", "delegation ? by PM: fix it"),
             ("/delegate ops", "delegation a: "),
             ("type /delegate and a name", ""),
+            ("you could /delegate ops", ""),
+            ("/delegate ops\nteam lunch", "delegation a: team lunch"),
             ("`/delegate ops x` or see a/delegate ops x", ""),
             ("ask <#room:c> and <#room:a>: ship?", "query c: ask and <#room:a>: ship?"),
             ("<#room:x> ship?", "query ?: ship?"),

@@ -4,7 +4,7 @@ use super::Planner;
 use crate::cron;
 use crate::room::Outcome;
 use crate::store::Entry;
-use pergola_core::routing::Scene;
+use pergola_core::{plain, routing::Scene};
 use pergola_wire::teams::{Schedule, ScheduleMark};
 use pergola_wire::{Kind, Metadata, NoticeKind, Outgoing, Participant, ParticipantId, Problem, Role, Timestamp, build};
 
@@ -18,6 +18,7 @@ impl Planner<'_> {
     pub(super) fn post_from_webhook(&mut self, hook: &Participant, outgoing: &Outgoing) -> Result<Outcome, Problem> {
         self.check_not_archived()?;
         let mut message = self.message_from(hook, outgoing);
+        plain::break_task_prefix(&mut message.content);
         Scene::new(&self.state.room, &self.state.roster)
             .quiet(true)
             .route(hook, &message.content)

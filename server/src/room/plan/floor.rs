@@ -16,7 +16,9 @@ impl Planner<'_> {
         let (is_closed, notice_seq) = (self.state.room.archived_at.is_some(), self.state.last_seq.next());
         let (clock, flow, _) = self.state.at(self.now);
         let Some(about) = flow.floor.about().filter(|_| flow.chain.held_from().is_none()) else { return };
-        if is_closed {
+        // Nobody answers what was released as context.
+        let is_context = self.append.releases.iter().any(|(held, release)| release.as_context && about < held.end);
+        if is_closed || is_context {
             return flow.floor.withdraw(about);
         }
         let Some(pass) = flow.floor.pass(clock, notice_seq) else { return };

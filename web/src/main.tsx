@@ -7,6 +7,7 @@ import "./styles/chat.css";
 import "./styles/markdown.css";
 import "./styles/panels.css";
 import "./styles/runs.css";
+import "./styles/teams.css";
 import "./styles/usage.css";
 
 const root = document.getElementById("app");

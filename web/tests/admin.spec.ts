@@ -16,7 +16,7 @@ test("Edit room changes settings, roles and members, live for the others", async
   await dialog(ana.page).getByLabel("Description").fill("Version two");
   await dialog(ana.page).getByLabel("Share context").uncheck();
   await dialog(ana.page).getByLabel("Who answers").selectOption("The agent last spoken with");
-  await dialog(ana.page).getByLabel("Agent to start with").selectOption("Coder");
+  await dialog(ana.page).getByLabel("Representative").selectOption("Coder");
   await dialog(ana.page).getByLabel("Chain limit").fill("3");
   await button(ana.page, "Save").click();
   await expect(dialog(ana.page)).toHaveCount(0);

@@ -1,18 +1,9 @@
-// Every screen, in both themes, widths and languages: no serious axe finding, nothing wider than the screen, and a
-// picture in web/screenshots to look at.
+// The screens of rooms, runs and administration.
 
-import { AxeBuilder } from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
 import { en } from "../src/i18n/en";
 import { ko } from "../src/i18n/ko";
 import { act, button, composer, dialog, expect, message, test } from "./harness";
-
-const LOOKS = [
-  { colorScheme: "light", width: 1280, locale: "en-GB" },
-  { colorScheme: "dark", width: 1280, locale: "ko-KR" },
-  { colorScheme: "light", width: 390, locale: "ko-KR" },
-  { colorScheme: "dark", width: 390, locale: "en-GB" },
-] as const;
+import { LOOKS, looker } from "./harness/looks";
 
 const PLAN =
   "Three steps, each with a way back:\n\n| Step | Owner | Done when |\n|---|---|---|\n| Freeze the branch | Coder | CI is green |\n" +
@@ -24,25 +15,7 @@ for (const { colorScheme, width, locale } of LOOKS) {
   test(`${colorScheme}, ${width} px, ${locale}`, async ({ team, server, visit, model }) => {
     const [t, isPhone] = [locale === "ko-KR" ? ko : en, width < 700];
     const options = { colorScheme, locale, viewport: { width, height: 800 }, reducedMotion: "reduce" as const };
-    let count = 0;
-    const look = async (page: Page, name: string) => {
-      await expect(page.locator(".skeleton")).toHaveCount(0);
-      await page.screenshot({
-        path: `screenshots/${colorScheme}-${width}/${String(++count).padStart(2, "0")}-${name}.png`,
-      });
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect
-        .soft(
-          serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 150)}`)),
-          name,
-        )
-        .toEqual([]);
-      const wide = await page
-        .locator("html, main, aside, .dialog-body, .rows")
-        .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length);
-      expect.soft(wide, name).toBe(0);
-    };
+    const look = looker(`${colorScheme}-${width}`);
 
     const visitor = await visit(options);
     for (const [name, fragment, title] of [

@@ -1,14 +1,16 @@
-// A room's settings, members and the rest. Someone who cannot manage it sees only the rest.
+// A room's settings, members, automation and the rest. Someone who cannot manage it sees the schedules and the rest.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { members, rooms } from "../api/routes";
-import type { ExportFormat, Room, Strategy } from "../api/types";
+import type { ExportFormat, Room } from "../api/types";
 import { t } from "../i18n";
 import { closeDialog } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { go } from "../state/route";
 import { useSession } from "../state/session";
+import { Schedules } from "../teams/Schedules";
+import { Webhooks } from "../teams/Webhooks";
 import { saveFile } from "../ui/browser";
 import { confirmFirst, Dialog } from "../ui/Dialog";
 import { Choice, Field, type Fields, Form, Switch } from "../ui/Form";
@@ -16,46 +18,42 @@ import { useAction } from "../ui/hooks";
 import { Failure } from "../ui/States";
 import { BudgetFields, readBudget } from "../usage/BudgetFields";
 import { RoomMembers } from "./RoomMembers";
+import { readSpeakers, SpeakerFields } from "./SpeakerFields";
 
-type Tab = "general" | "members" | "more";
-
-const STRATEGIES = ["mentioned_only", "first_responder", "listen_only"] as const;
+type Tab = "general" | "members" | "automation" | "more";
 
 export function EditRoom({ live, startAt = "general" }: { live: LiveRoom; startAt?: Tab }): VNode | null {
   const [room, canManage] = [live.room.value, live.canManage.value];
   const [chosen, setTab] = useState(startAt);
-  const tab = canManage ? chosen : "more";
-  const tabs: [Tab, string][] = [
-    ["general", t.general],
-    ["members", t.members],
-    ["more", t.more],
-  ];
+  const all: Tab[] = canManage ? ["general", "members", "automation", "more"] : ["more", "automation"];
+  const [tab, tabs] = [all.includes(chosen) ? chosen : "more", all.map((tab): [Tab, string] => [tab, t[tab]])];
+  const back = <EditRoom live={live} startAt="automation" />;
   if (!room) return null;
   return (
     <Dialog title={canManage ? t.editRoom : t.aboutRoom}>
-      {canManage && <Choice label={t.editRoom} value={tab} options={tabs} onChange={setTab} />}
+      <Choice label={t.room} value={tab} options={tabs} onChange={setTab} />
       {tab === "general" && <General live={live} room={room} />}
       {tab === "members" && <RoomMembers live={live} />}
+      {tab === "automation" && <Schedules live={live} back={back} />}
+      {tab === "automation" && canManage && <Webhooks live={live} back={back} />}
       {tab === "more" && <More live={live} room={room} />}
     </Dialog>
   );
 }
 
 function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
-  const [strategy, setStrategy] = useState<Strategy>(room.speaker_strategy);
-  const [defaultAgent, setDefaultAgent] = useState(room.representative_agent_id ?? "");
   const submit = async (field: Fields): Promise<void> => {
     await rooms.update(room.id, {
       name: field("name"),
       description: field("description"),
       context_window_enabled: field("context") !== "",
-      speaker_strategy: strategy,
+      ...readSpeakers(field),
       agents_start_runs: field("runs") !== "",
       budget: readBudget(field),
       chain_limit: Number(field("limit")),
     });
-    if (defaultAgent && defaultAgent !== room.representative_agent_id)
-      await rooms.setDefaultAgent(room.id, defaultAgent);
+    const representative = field("representative") || null;
+    if (representative !== room.representative_agent_id) await rooms.setRepresentative(room.id, representative);
     closeDialog();
   };
   return (
@@ -67,30 +65,7 @@ function General({ live, room }: { live: LiveRoom; room: Room }): VNode {
         {(props) => <input {...props} name="description" defaultValue={room.description ?? ""} />}
       </Field>
       <Switch name="context" label={t.shareContext} hint={t.shareContextHint} on={room.context_window_enabled} />
-      <Field label={t.whoAnswers}>
-        {(props) => (
-          <select {...props} value={strategy} onChange={(event) => setStrategy(event.currentTarget.value as Strategy)}>
-            {STRATEGIES.map((option) => (
-              <option key={option} value={option}>
-                {t.strategy[option]}
-              </option>
-            ))}
-          </select>
-        )}
-      </Field>
-      {strategy === "first_responder" && live.agents.value.length > 0 && (
-        <Field label={t.defaultAgent}>
-          {(props) => (
-            <select {...props} value={defaultAgent} onChange={(event) => setDefaultAgent(event.currentTarget.value)}>
-              {live.agents.value.map((agent) => (
-                <option key={agent.id} value={agent.agent_id ?? ""}>
-                  {agent.display_name}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
-      )}
+      <SpeakerFields room={room} agents={live.agents.value} />
       <Field label={t.chainLimit} hint={t.chainLimitHint}>
         {(props) => (
           <input

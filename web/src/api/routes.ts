@@ -38,9 +38,11 @@ export const rooms = {
   list: () => call<Wire.Room[]>("GET", "/rooms"),
   show: (id: string) => call<Wire.RoomDetail>("GET", path`/rooms/${id}`),
   create: (body: Partial<Wire.NewRoom>) => call<Wire.Room>("POST", "/rooms", { body }),
+  createUnder: (id: string, body: Partial<Wire.NewRoom>) =>
+    call<Wire.Room>("POST", path`/rooms/${id}/sub-rooms`, { body }),
   update: (id: string, body: Partial<Wire.RoomPatch>) => call<Wire.Room>("PATCH", path`/rooms/${id}`, { body }),
   remove: (id: string) => call<void>("DELETE", path`/rooms/${id}`),
-  setDefaultAgent: (id: string, agent_id: string) =>
+  setRepresentative: (id: string, agent_id: string | null) =>
     call<Wire.Representative>("PUT", path`/rooms/${id}/representative`, { body: { agent_id } }),
   markRead: (id: string, seq: number) => call<void>("PUT", path`/rooms/${id}/read`, { body: { seq } }),
   export: (id: string, format: Wire.ExportFormat) => blob(path`/rooms/${id}/export`, { format }),
@@ -58,6 +60,29 @@ export const notes = {
   show: (room: string, id: string) => call<Wire.Notes>("GET", path`/rooms/${room}/participants/${id}/notes`),
   replace: (room: string, id: string, text: string) =>
     call<Wire.Notes>("PUT", path`/rooms/${room}/participants/${id}/notes`, { body: { text } }),
+};
+
+export const tasks = {
+  list: (room: string) => call<Wire.Task[]>("GET", path`/rooms/${room}/tasks`),
+  create: (room: string, body: Wire.TaskPatch) => call<Wire.Task>("POST", path`/rooms/${room}/tasks`, { body }),
+  update: (room: string, number: number, body: Wire.TaskPatch) =>
+    call<Wire.Task>("PATCH", path`/rooms/${room}/tasks/${String(number)}`, { body }),
+  remove: (room: string, number: number) => call<void>("DELETE", path`/rooms/${room}/tasks/${String(number)}`),
+};
+
+export const schedules = {
+  list: (room: string) => call<Wire.Schedule[]>("GET", path`/rooms/${room}/schedules`),
+  create: (room: string, body: Wire.SchedulePatch) =>
+    call<Wire.Schedule>("POST", path`/rooms/${room}/schedules`, { body }),
+  update: (room: string, id: string, body: Wire.SchedulePatch) =>
+    call<Wire.Schedule>("PATCH", path`/rooms/${room}/schedules/${id}`, { body }),
+  remove: (room: string, id: string) => call<void>("DELETE", path`/rooms/${room}/schedules/${id}`),
+};
+
+export const webhooks = {
+  list: (room: string) => call<Wire.Webhook[]>("GET", path`/rooms/${room}/webhooks`),
+  create: (room: string, name: string) => call<Wire.Webhook>("POST", path`/rooms/${room}/webhooks`, { body: { name } }),
+  remove: (room: string, id: string) => call<void>("DELETE", path`/rooms/${room}/webhooks/${id}`),
 };
 
 export const messages = {

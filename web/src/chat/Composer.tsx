@@ -1,6 +1,6 @@
 // Where a message is written.
 
-import { ArrowUp, Hash, Paperclip, Users, X } from "lucide";
+import { ArrowUp, CornerUpRight, Hash, Paperclip, Users, X } from "lucide";
 import type { VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
@@ -13,7 +13,7 @@ import { Avatar } from "../ui/Avatar";
 import { isComposing, isTouch } from "../ui/browser";
 import { Icon, IconButton } from "../ui/Icon";
 import { AgentBadge } from "./MessageRow";
-import { type Suggestion, suggest, withRoomTokens } from "./suggestions";
+import { type Suggestion, suggest, suggestDelegation, withRoomTokens } from "./suggestions";
 import { BLANK, useDraft } from "./useDraft";
 
 const MAX_CONTENT_BYTES = 128 * 1024;
@@ -47,8 +47,13 @@ export function Composer({
   const [chosen, setChosen] = useState(0);
 
   const others = live.members.value.filter((member) => member.id !== live.myId.value);
-  const rooms = (session.rooms.value ?? []).map(({ room }) => room).filter((room) => !room.is_dm && !room.archived_at);
-  const offer = caret === null ? null : suggest(draft.text.slice(0, caret), others, rooms);
+  const rooms = session.askable(live.id);
+  const subRooms = rooms.filter((room) => room.parent_room_id === live.id);
+  const before = caret === null ? "" : draft.text.slice(0, caret);
+  const offer = suggestDelegation(before, subRooms) ?? suggest(before, others, rooms);
+  const content = withRoomTokens(draft.text.trim(), draft.rooms);
+  // Only the first room that is mentioned is asked.
+  const asked = draft.rooms[/<#room:([^>]+)>/.exec(content)?.[1] ?? ""];
   const canSend = (draft.text.trim() !== "" || draft.attachments.length > 0) && uploading.length === 0;
 
   useLayoutEffect(() => {
@@ -62,7 +67,6 @@ export function Composer({
   }, [isCovered]);
 
   const send = (): void => {
-    const content = withRoomTokens(draft.text.trim(), draft.rooms);
     if (!canSend) return;
     if (new Blob([content]).size > MAX_CONTENT_BYTES) {
       toast(t.messageTooLong);
@@ -120,6 +124,12 @@ export function Composer({
       onDrop={(event) => takeFiles(event, event.dataTransfer)}
     >
       {offer && <Picker id={listId} options={offer.options} chosen={chosen} onPick={pick} />}
+      {asked && (
+        <p class="turn-note will-ask" role="status">
+          <Icon of={CornerUpRight} />
+          {t.willAsk(`#${asked}`)}
+        </p>
+      )}
       <div class="composer-box">
         {(draft.attachments.length > 0 || uploading.length > 0) && (
           <ul class="chips">
@@ -209,11 +219,11 @@ function Picker({ id, options, chosen, onPick }: PickerProps): VNode {
               online={option.member.online}
             />
           ) : (
-            <Icon of={option.room ? Hash : Users} />
+            <Icon of={option.subRoom ? CornerUpRight : option.room ? Hash : Users} />
           )}
-          <span class="name">{option.text.slice(1)}</span>
+          <span class="name">{option.subRoom ? option.text : option.text.slice(1)}</span>
           {option.member?.kind === "agent" && <AgentBadge member={option.member} />}
-          {!option.member && !option.room && <small>{t.everyAgent}</small>}
+          {!option.member && <small>{option.subRoom ? t.giveTask : option.room ? t.askRoom : t.everyAgent}</small>}
         </div>
       ))}
     </div>

@@ -35,6 +35,7 @@ export function MessageActions(props: Props & { inThread: boolean; onEdit: () =>
   const [isPicking, setPicking] = useState(false);
   const bar = useRef<HTMLDivElement>(null);
   const [canPost, isMine] = [live.canPost.value, message.participant_id === live.myId.value];
+  const isCopy = message.metadata?.errand?.stage === "forwarded";
   // These buttons go when the focus leaves the message, so it is the message that the focus has to come back to.
   const leave = (): void => bar.current?.closest<HTMLElement>("[data-seq]")?.focus();
   const remove = (): void => {
@@ -71,7 +72,7 @@ export function MessageActions(props: Props & { inThread: boolean; onEdit: () =>
             />
           )}
           <IconButton of={CircleHelp} label={t.why} onClick={explain} />
-          {canPost && isMine && <IconButton of={Pencil} label={t.edit} onClick={onEdit} />}
+          {canPost && isMine && !isCopy && <IconButton of={Pencil} label={t.edit} onClick={onEdit} />}
           {canPost && (isMine || live.canManage.value) && <IconButton of={Trash2} label={t.delete} onClick={remove} />}
         </>
       )}

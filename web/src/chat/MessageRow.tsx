@@ -11,6 +11,9 @@ import { RunNotice, runLabel } from "../runs/RunNotice";
 import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
+import { Labels } from "../teams/Labels";
+import { TeamNotice } from "../teams/TeamNotice";
+import { noticeLine, steering, unmarked } from "../teams/wording";
 import { Avatar } from "../ui/Avatar";
 import { isComposing, isTouch } from "../ui/browser";
 import { Form } from "../ui/Form";
@@ -40,9 +43,12 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
   const [isEditing, setEditing] = useState(false);
   const { metadata, thread, sender_name } = message;
   if (metadata?.run?.event) return <RunNotice live={live} message={message} mark={metadata.run} />;
+  const line = noticeLine(message);
+  if (line) return <TeamNotice live={live} message={message} line={line} isTarget={isTarget} />;
   if (!message.participant_id) return <Notice live={live} message={message} />;
 
-  const [isAgent, isDeleted] = [!!metadata?._nonce, !!metadata?.deleted_at];
+  const [isAgent, isDeleted] = [!!metadata?._nonce && !metadata.webhook, !!metadata?.deleted_at];
+  const said = steering(isAgent ? live.room.value : null, unmarked(message));
   const time = (
     <time dateTime={message.created_at} title={formatMoment(message.created_at)}>
       {formatTime(message.created_at)}
@@ -65,9 +71,11 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
           <header>
             <b>{sender_name}</b>
             {isAgent && <AgentBadge member={live.member(message.participant_id)} />}
+            {metadata?.webhook && <span class="badge">{t.webhook}</span>}
             {time}
           </header>
         )}
+        <Labels live={live} message={message} steer={said.label} />
         {metadata?.run && <span class="badge run-thread">{runLabel(metadata.run)}</span>}
         {isDeleted && <p class="muted deleted">{t.deleted}</p>}
         {isEditing && !isDeleted ? (
@@ -75,7 +83,7 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
         ) : (
           <Markdown
             live={live}
-            text={metadata?.run?.is_sealed && !isDeleted ? t.sealedAnswer : message.content}
+            text={metadata?.run?.is_sealed && !isDeleted ? t.sealedAnswer : said.text}
             mentions={metadata?.mentions}
           />
         )}
@@ -104,7 +112,7 @@ function Notice({ live, message }: { live: LiveRoom; message: Message }): VNode 
   return (
     <div class={`note notice ${isPausing ? "warning" : ""}`} data-seq={message.seq} tabIndex={-1}>
       {kind === "chain_limit" && <Icon of={CirclePause} />}
-      <span>{text}</span>
+      <span>{message.metadata?.deleted_at ? t.deleted : text}</span>
       {isPausing && live.canPost.value && (
         <button type="button" class="button primary" onClick={() => attempt(turns.continueChain(live.id))}>
           {t.continue}
@@ -152,7 +160,7 @@ function Editor({ message, onDone }: { message: Message; onDone: () => void }): 
         name="content"
         aria-label={t.edit}
         rows={3}
-        defaultValue={withRoomNames(message)}
+        defaultValue={withRoomNames(message.content, message.metadata?.room_names)}
         onKeyDown={onKeyDown}
         required
       />

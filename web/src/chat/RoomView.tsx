@@ -1,6 +1,19 @@
 // One room: its bar, its conversation, and the panel beside them.
 
-import { Archive, AtSign, Bot, DoorClosed, Hash, Settings2, Sparkles, Users, Vote, X } from "lucide";
+import {
+  Archive,
+  AtSign,
+  Bot,
+  CornerLeftUp,
+  DoorClosed,
+  Hash,
+  ListChecks,
+  Settings2,
+  Sparkles,
+  Users,
+  Vote,
+  X,
+} from "lucide";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { AddAgent } from "../admin/AddAgent";
@@ -17,6 +30,7 @@ import { attempt, openDialog } from "../state/overlay";
 import { LiveRoom } from "../state/room";
 import { go, href, route } from "../state/route";
 import { useSession } from "../state/session";
+import { TaskPanel } from "../teams/TaskPanel";
 import { isNarrow } from "../ui/browser";
 import { Icon, IconButton } from "../ui/Icon";
 import { Empty, Loading } from "../ui/States";
@@ -27,17 +41,21 @@ import { Upcoming } from "./Upcoming";
 /** Reading is reported at most this often. */
 const READ_DELAY_MS = 300;
 
+type Panel = "members" | "tasks";
+
 export function RoomView({ id }: { id: string }): VNode {
   const session = useSession();
   const live = useMemo(() => new LiveRoom(session, id), [session, id]);
-  const [showsRoster, setShowsRoster] = useState(!isNarrow());
+  const [chosen, setChosen] = useState<Panel | null>(isNarrow() ? null : "members");
   const [room, threadId, thread] = [live.room.value, route.value.thread, live.thread.value];
   useEffect(() => () => live.close(), [live]);
   useEffect(() => live.openThread(threadId), [live, threadId]);
 
   const isOpen = room && !live.isLost.value;
-  const toggleRoster = (): void => {
-    setShowsRoster(!!thread || !showsRoster);
+  const parent = session.summary(room?.parent_room_id ?? undefined)?.room;
+  const panel = isOpen && !thread ? chosen : null;
+  const toggle = (other: Panel) => (): void => {
+    setChosen(panel === other ? null : other);
     if (thread) go({ room: id });
   };
   return (
@@ -46,7 +64,14 @@ export function RoomView({ id }: { id: string }): VNode {
         <header class="bar">
           <DrawerButton />
           <Icon of={room?.is_dm ? Bot : Hash} />
-          <h1>{room?.name ?? session.summary(id)?.room.name ?? "Pergola"}</h1>
+          <div class="title">
+            {parent && (
+              <a class="name" href={href({ room: parent.id })} aria-label={t.parentRoom(parent.name)}>
+                <Icon of={CornerLeftUp} /> {parent.name}
+              </a>
+            )}
+            <h1>{room?.name ?? session.summary(id)?.room.name ?? "Pergola"}</h1>
+          </div>
           <p class="topic">{room?.description}</p>
           {isOpen && (
             <>
@@ -54,7 +79,8 @@ export function RoomView({ id }: { id: string }): VNode {
               {live.canPost.value && !session.isGuest && (live.run.value?.outcome ?? !live.run.value) && (
                 <IconButton of={Vote} label={t.startRun} onClick={() => openDialog(<StartRun live={live} />)} />
               )}
-              <IconButton of={Users} label={t.members} pressed={showsRoster && !thread} onClick={toggleRoster} />
+              <IconButton of={ListChecks} label={t.tasks} pressed={panel === "tasks"} onClick={toggle("tasks")} />
+              <IconButton of={Users} label={t.members} pressed={panel === "members"} onClick={toggle("members")} />
               <IconButton
                 of={Settings2}
                 label={live.canManage.value ? t.editRoom : t.aboutRoom}
@@ -84,7 +110,8 @@ export function RoomView({ id }: { id: string }): VNode {
         {isOpen && <Conversation live={live} room={room} />}
       </main>
       {isOpen && thread && <Thread key={thread.threadId} live={live} timeline={thread} />}
-      {isOpen && !thread && showsRoster && <Roster live={live} onClose={toggleRoster} />}
+      {panel === "members" && <Roster live={live} onClose={toggle(panel)} />}
+      {panel === "tasks" && <TaskPanel live={live} onClose={toggle(panel)} />}
     </>
   );
 }

@@ -39,6 +39,7 @@ export function TurnNotes({ live, message }: { live: LiveRoom; message: Message 
     isMine &&
     isLatest &&
     !unknown &&
+    !message.metadata?.errand &&
     message.metadata?.ingest_only &&
     !message.metadata.mentions &&
     live.agents.value.length > 0;

@@ -10,6 +10,7 @@ import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { useSession } from "../state/session";
 import type { Timeline } from "../state/timeline";
+import { steering } from "../teams/wording";
 import { Avatar } from "../ui/Avatar";
 import { Icon } from "../ui/Icon";
 import { Failure } from "../ui/States";
@@ -40,7 +41,7 @@ export function Upcoming({ live, timeline }: { live: LiveRoom; timeline: Timelin
 }
 
 function Answer({ live, agent, turn }: { live: LiveRoom; agent: Participant; turn: Turn }): VNode {
-  const [text, activity] = [live.turns.draft(turn), live.turns.activity(turn)];
+  const [text, activity] = [steering(live.room.value, live.turns.draft(turn)).text, live.turns.activity(turn)];
   const request = turn.approval?.allowed === null ? turn.approval : null;
   return (
     <article class="message draft" aria-busy="true" aria-label={t.answering(agent.display_name)}>

@@ -1,14 +1,17 @@
-// What the @ and # pickers offer.
+// What the @, # and / pickers offer.
 
-import type { Message, Participant, Room } from "../api/types";
+import type { Participant, Room } from "../api/types";
 
 const MOST = 8;
 
 export interface Suggestion {
-  /** With its sign. */
+  /** What is written: a name with its sign, or a command. */
   text: string;
   member?: Participant;
+  /** To ask. */
   room?: Room;
+  /** To delegate to. */
+  subRoom?: Room;
 }
 
 export interface Offer {
@@ -36,6 +39,17 @@ export function suggest(before: string, members: Participant[], rooms: Room[]): 
   return options.length > 0 ? { start: before.length - whole.length, options: options.slice(0, MOST) } : null;
 }
 
+/** `/delegate` opens a message, or follows the mention of the agent that is to carry the task. */
+export function suggestDelegation(before: string, subRooms: Room[]): Offer | null {
+  const typed = /^(?:@[^\n/]{1,64} )?(\/.*)$/.exec(before)?.[1];
+  if (!typed) return null;
+  const options = subRooms
+    .map((subRoom) => ({ text: `/delegate ${subRoom.name}`, subRoom }))
+    .filter(({ text }) => fold(text).startsWith(fold(typed)))
+    .sort((a, b) => a.text.length - b.text.length);
+  return options.length > 0 ? { start: before.length - typed.length, options: options.slice(0, MOST) } : null;
+}
+
 /** Writes each picked room as its token, where its name stands as a word of its own outside code. */
 export function withRoomTokens(text: string, names: Record<string, string>): string {
   const longestFirst = Object.entries(names).sort(([, a], [, b]) => b.length - a.length);
@@ -46,9 +60,7 @@ export function withRoomTokens(text: string, names: Record<string, string>): str
   }, text);
 }
 
-/** A message's text with its rooms named as their author saw them. */
-export function withRoomNames({ content, metadata }: Message): string {
-  return content.replace(/<#room:([^>]{1,64})>/g, (token, id: string) =>
-    metadata?.room_names?.[id] ? `#${metadata.room_names[id]}` : token,
-  );
+/** The reverse of {@link withRoomTokens}. */
+export function withRoomNames(text: string, names: Record<string, string> = {}): string {
+  return text.replace(/<#room:([^>]{1,64})>/g, (token, id: string) => (names[id] ? `#${names[id]}` : token));
 }

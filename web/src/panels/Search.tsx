@@ -5,11 +5,11 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messages } from "../api/routes";
 import type { Message } from "../api/types";
-import { withRoomNames } from "../chat/suggestions";
 import { formatMoment, t } from "../i18n";
 import { closeDialog } from "../state/overlay";
 import { go, href, type Route } from "../state/route";
 import { useSession } from "../state/session";
+import { preview } from "../teams/wording";
 import { isComposing } from "../ui/browser";
 import { Dialog } from "../ui/Dialog";
 import { useLoad } from "../ui/hooks";
@@ -66,7 +66,7 @@ export function Search(): VNode {
           <b>{message.sender_name}</b> · {session.summary(message.room_id)?.room.name} ·{" "}
           {formatMoment(message.created_at)}
         </small>
-        <Excerpt text={withRoomNames(message)} query={query} />
+        <Excerpt text={preview(message, session.summary(message.room_id)?.room ?? null)} query={query} />
       </>,
     );
   return (

@@ -4,10 +4,10 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { turns } from "../api/routes";
 import type { Message, Participant, Turn } from "../api/types";
-import { withRoomNames } from "../chat/suggestions";
 import { RetryButton } from "../chat/TurnNotes";
 import { t } from "../i18n";
 import type { LiveRoom } from "../state/room";
+import { preview } from "../teams/wording";
 import { Avatar } from "../ui/Avatar";
 import { Dialog } from "../ui/Dialog";
 import { useLoad } from "../ui/hooks";
@@ -44,7 +44,7 @@ export function Why({ live, message }: { live: LiveRoom; message: Message }): VN
   return (
     <Dialog title={t.why}>
       <blockquote class="excerpt">
-        <b>{message.sender_name}</b> {withRoomNames(message).slice(0, 300)}
+        <b>{message.sender_name}</b> {preview(message, live.room.value).slice(0, 300)}
       </blockquote>
       {live.agents.value.length === 0 && <p class="muted">{t.noAgentsHere}</p>}
       <When loaded={loaded}>

@@ -1,4 +1,4 @@
-import { Bot, ChartColumn, Hash, Plus, Search as SearchIcon, Settings, Trash2, Users } from "lucide";
+import { Bot, ChartColumn, GitBranchPlus, Hash, Plus, Search as SearchIcon, Settings, Trash2, Users } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { Agents } from "../admin/Agents";
 import { NewRoom } from "../admin/NewRoom";
@@ -10,6 +10,7 @@ import { Search } from "../panels/Search";
 import { attempt, openDialog } from "../state/overlay";
 import { go, href, route } from "../state/route";
 import { useSession } from "../state/session";
+import { NewSubRoom } from "../teams/NewSubRoom";
 import { Avatar } from "../ui/Avatar";
 import { Icon, IconButton } from "../ui/Icon";
 import { Usage } from "../usage/Usage";
@@ -117,33 +118,52 @@ function Group({
   );
 }
 
-function RoomLinks({ rooms }: { rooms: RoomSummary[] }): VNode {
-  const count = (number: number): string => (number > 99 ? "99+" : String(number));
+/** A room whose parent is not among `rooms` stands at the top. */
+function RoomLinks({ rooms, under }: { rooms: RoomSummary[]; under?: string }): VNode | null {
+  const parent = ({ room }: RoomSummary): string | undefined =>
+    rooms.find((other) => other.room.id === room.parent_room_id)?.room.id;
+  const level = rooms.filter((summary) => parent(summary) === under);
+  if (level.length === 0) return null;
   return (
     <ul>
-      {rooms.map(({ room, unread, mentions }) => (
-        <li key={room.id}>
-          <a
-            class={`nav-item ${unread ? "unread" : ""}`}
-            href={href({ room: room.id })}
-            aria-current={route.value.room === room.id ? "page" : undefined}
-            onClick={() => route.peek().room === room.id && go({ room: room.id }, "replace")}
-          >
-            <Icon of={room.is_dm ? Bot : Hash} />
-            <span class="name">{room.name}</span>
-            {mentions > 0 && (
-              <span class="count mentions" role="img" aria-label={t.mentionCount(mentions)}>
-                @{count(mentions)}
-              </span>
-            )}
-            {unread > 0 && (
-              <span class="count" role="img" aria-label={t.unreadCount(unread)}>
-                {count(unread)}
-              </span>
-            )}
-          </a>
+      {level.map((summary) => (
+        <li key={summary.room.id}>
+          <RoomLink {...summary} />
+          <RoomLinks rooms={rooms} under={summary.room.id} />
         </li>
       ))}
     </ul>
+  );
+}
+
+function RoomLink({ room, role, unread, mentions }: RoomSummary): VNode {
+  const count = (number: number): string => (number > 99 ? "99+" : String(number));
+  const isOpen = route.value.room === room.id;
+  const canBranch = !useSession().isGuest && role !== "observer" && !room.is_dm && !room.archived_at;
+  return (
+    <div class="room-link">
+      <a
+        class={`nav-item ${unread ? "unread" : ""}`}
+        href={href({ room: room.id })}
+        aria-current={isOpen ? "page" : undefined}
+        onClick={() => route.peek().room === room.id && go({ room: room.id }, "replace")}
+      >
+        <Icon of={room.is_dm ? Bot : Hash} />
+        <span class="name">{room.name}</span>
+        {mentions > 0 && (
+          <span class="count mentions" role="img" aria-label={t.mentionCount(mentions)}>
+            @{count(mentions)}
+          </span>
+        )}
+        {unread > 0 && (
+          <span class="count" role="img" aria-label={t.unreadCount(unread)}>
+            {count(unread)}
+          </span>
+        )}
+      </a>
+      {isOpen && canBranch && (
+        <IconButton of={GitBranchPlus} label={t.newSubRoom} onClick={() => openDialog(<NewSubRoom parent={room} />)} />
+      )}
+    </div>
   );
 }

@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import type { Message, Room } from "../api/types";
+import { preview } from "../teams/wording";
 import { go, route } from "./route";
 
 const PREVIEW_CHARACTERS = 200;
@@ -20,7 +21,7 @@ export function notifyOfMention(room: Room, message: Message): void {
   if (permission.peek() !== "granted" || isInSight) return;
   try {
     // The tag keeps several tabs from each showing one.
-    const options = { body: message.content.slice(0, PREVIEW_CHARACTERS), tag: message.id };
+    const options = { body: preview(message, room).slice(0, PREVIEW_CHARACTERS), tag: message.id };
     new Notification(`${message.sender_name} · ${room.name}`, options).onclick = () => {
       focus();
       go({ room: room.id, at: message.seq, thread: message.root_message_id ?? undefined });

@@ -6,6 +6,7 @@ import { Link } from "../api/link";
 import * as api from "../api/routes";
 import type { Message, Participant, Room, Run, ServerFrame, Welcome } from "../api/types";
 import type { Session } from "./session";
+import { Tasks } from "./tasks";
 import { Timeline } from "./timeline";
 import { Turns } from "./turns";
 
@@ -26,6 +27,7 @@ export class LiveRoom {
   /** The run in progress, or one that ended while this room was open. */
   readonly run = signal<Run | null>(null);
   readonly turns = new Turns();
+  readonly tasks: Tasks;
   readonly main: Timeline;
   readonly link: Link;
 
@@ -44,6 +46,7 @@ export class LiveRoom {
     private readonly session: Session,
     readonly id: string,
   ) {
+    this.tasks = new Tasks(id);
     this.main = new Timeline(id, null);
     this.link = new Link(path`ws/rooms/${id}`, {
       query: () => this.position,
@@ -72,6 +75,17 @@ export class LiveRoom {
         mention.type === "legacy" ? mention.name === agent.display_name : mention.id === agent.id,
       ),
     );
+  }
+
+  /** Whether the errand that `asked` began has no result yet. Short of the room's end, that cannot be told. */
+  mayAwait(asked: Message): boolean {
+    const timelines = [this.main, this.thread.value ?? this.main];
+    const ends = ({ metadata, participant_id, seq }: Message): boolean =>
+      metadata?.errand
+        ? metadata.errand.stage === "result" && metadata.errand.id === asked.metadata?.errand?.id
+        : // A deleted notice has lost its mark, and may have been the result.
+          !participant_id && !!metadata?.deleted_at && seq > asked.seq;
+    return timelines.every(({ hasNewer, messages }) => !hasNewer.value && !messages.value.some(ends));
   }
 
   openThread(rootId: string | undefined): void {
@@ -122,6 +136,9 @@ export class LiveRoom {
       case "run":
         this.run.value = frame;
         break;
+      case "tasks":
+        this.tasks.hear(frame.tasks);
+        break;
       case "stream":
         this.turns.stream(frame);
         break;
@@ -141,6 +158,7 @@ export class LiveRoom {
       const status = timeline.status.peek();
       if (status === "failed" || (isNewPlace && status === "ready")) void timeline.open();
     }
+    void this.tasks.reload();
     // Turns are not replayed. If this fails the link is down again, and the next welcome asks anew.
     this.turns.reload(api.turns.list(this.id, { unanswered: true })).catch(() => {});
   }

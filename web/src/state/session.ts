@@ -5,7 +5,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { Link } from "../api/link";
 import { auth } from "../api/routes";
-import type { Account, Project, RoomList, RoomSummary } from "../api/types";
+import type { Account, Project, Room, RoomList, RoomSummary } from "../api/types";
 import { notifyOfMention } from "./notifications";
 import { Outbox } from "./outbox";
 import { stored } from "./storage";
@@ -46,6 +46,12 @@ export class Session {
 
   summary(roomId: string | undefined): RoomSummary | undefined {
     return this.rooms.value?.find(({ room }) => room.id === roomId);
+  }
+
+  /** The rooms that can be asked from this one. */
+  askable(from: string): Room[] {
+    const rooms = (this.rooms.value ?? []).map(({ room }) => room);
+    return rooms.filter((room) => room.id !== from && !room.is_dm && !room.archived_at);
   }
 
   /** Drops a room that this person has just left or deleted, ahead of the server's next list. */

@@ -1,0 +1,52 @@
+// Marked messages in the reader's language. Their own text is for models, and holds markers and Korean.
+
+import type { ErrandMark, ErrandReply, Message, Room } from "../api/types";
+import { withRoomNames } from "../chat/suggestions";
+import { t } from "../i18n";
+
+export function otherRoom({ room_name }: ErrandMark): string {
+  return room_name ? `#${room_name}` : t.anotherRoom;
+}
+
+export function absent({ name, absence }: Pick<ErrandReply, "name" | "absence">): string {
+  return `${name}: ${t.absence[absence ?? "unknown"]}`;
+}
+
+export function resultTitle(errand: ErrandMark): string {
+  const room = otherRoom(errand);
+  if (errand.replies.every((reply) => !reply.text)) return t.noAnswerFrom(room);
+  return errand.kind === "delegation" ? t.resultFrom(room) : t.answersFrom(room);
+}
+
+/** One line for a notice of an errand, a passed turn, a task or a schedule. */
+export function noticeLine({ metadata, participant_id }: Message): string | undefined {
+  const { errand, pass, task, schedule } = metadata ?? {};
+  if (participant_id) return undefined;
+  if (errand?.stage === "sent") return t.taskSent(errand.asker_name, otherRoom(errand));
+  if (errand?.stage === "result") return resultTitle(errand);
+  if (pass) return `${absent(pass)}. ${pass.next_name ? t.turnPasses(pass.next_name) : t.nobodyLeft}`;
+  if (task?.assignee_name) return t.taskAssigned(task.by_name, task.number, task.assignee_name, task.title);
+  if (task) return t.taskFinished(task.by_name, task.number, task.title);
+  return schedule && t.scheduleSkipped;
+}
+
+/** The text without the marker that the server put before it. A marker that somebody typed stays. */
+export function unmarked({ content, metadata }: Message): string {
+  return metadata?.errand?.stage === "forwarded" ? content.replace(/^\[(ROOM_QUERY|DELEGATED)\] /, "") : content;
+}
+
+/** Splits off the word with which an agent steers an orchestrator room. */
+export function steering(room: Room | null, text: string): { label?: string; text: string } {
+  const found = room?.speaker_strategy === "orchestrator" && /^\s*\[(HANDOFF|DONE|종료)\]\s*/.exec(text);
+  if (!found) return { text };
+  return { label: found[1] === "HANDOFF" ? t.handoff : t.roundDone, text: text.slice(found[0].length) };
+}
+
+/** A message as plain text, for a search result or a notification. */
+export function preview(message: Message, room: Room | null): string {
+  const line = noticeLine(message);
+  const replies = message.metadata?.errand?.replies.filter((reply) => reply.text) ?? [];
+  if (line) return [line, ...replies.map(({ name, text }) => `${name}: ${text}`)].join(" · ");
+  const text = withRoomNames(unmarked(message), message.metadata?.room_names);
+  return message.metadata?._nonce ? steering(room, text).text : text;
+}

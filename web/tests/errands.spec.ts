@@ -1,0 +1,83 @@
+import { button, composer, dialog, expect, message, test } from "./harness";
+
+const MARKERS = /ROOM_QUERY|DELEGATED|[가-힣]/;
+
+test("a room is asked, and its answers come back as a card that an admin can delete", async ({ team, model }) => {
+  await team.asAna("POST /rooms", { name: "ops" });
+  for (const name of ["Planner", "Critic", "Coder"]) await team.asAna("POST /rooms/ops/participants", { name });
+  const [{ page }, ben] = [await team.ana(), await team.ben()];
+  model.answer = (call) => (call.agent === "Critic" ? call.fail(401, "") : undefined);
+  await composer(page).pressSequentially("#o");
+  await expect(page.getByRole("option")).toHaveText(/ops\s*ask its agents/);
+  await page.keyboard.press("Tab");
+  await expect(page.getByText("This asks the agents of #ops.")).toBeVisible();
+  await composer(page).pressSequentially("is the disk full?");
+  await page.keyboard.press("Enter");
+  const label = message(page, "is the disk full?").locator(".label");
+  await expect(label).toHaveText("asking #ops…");
+
+  await expect.poll(() => model.calls.map((call) => call.agent).sort()).toEqual(["Coder", "Critic"]);
+  model.calls.find((call) => call.agent === "Coder")?.end("It is **half** full.");
+  const card = page.locator(".result");
+  await expect(card).toContainText(/Answers from #ops.*Coder\s*It is half full\.\s*Critic: failed to answer/s);
+  await expect(card.locator("strong")).toHaveText("half");
+  await expect(label).toHaveText("asked #ops");
+  await expect(page.getByRole("log")).not.toContainText(MARKERS);
+
+  await card.getByRole("link", { name: "Open room" }).click();
+  await expect(label).toHaveText("asked by Ana in #launch");
+  await expect(page.getByRole("log")).not.toContainText(MARKERS);
+  await button(page, "Search").click();
+  await page.getByRole("searchbox").fill("full");
+  await expect(dialog(page).getByRole("link")).toHaveCount(4);
+  await expect(dialog(page)).not.toContainText(MARKERS);
+  await button(page, "Close").last().click();
+  await label.getByRole("link").click();
+
+  // Ben is no admin, and is not in that room.
+  await ben.page.locator(".result").hover();
+  await expect(ben.page.locator(".team-notice").locator("a, button")).toHaveCount(0);
+  await card.hover();
+  await page.locator(".team-notice").getByRole("button", { name: "Delete" }).click();
+  await button(page, "Delete message").click();
+  await expect(ben.page.locator(".notice")).toHaveText("This message was deleted.");
+  await expect(label).toHaveText("asked #ops");
+});
+
+test("a room that cannot answer says why, and a typed marker stays text", async ({ team }) => {
+  const empty = await team.asAna("POST /rooms", { name: "empty" });
+  const { page, say } = await team.ana();
+  await say(`<#room:${empty.id}> anyone?`);
+  await expect(page.locator(".result")).toContainText(/No answer from #empty.*It has no representative/);
+  await team.asBen("POST /rooms/launch/messages", { content: `<#room:${empty.id}> and for me?` });
+  await expect(page.locator(".result").last()).toContainText(/for Ben.*the asker may not post there/);
+  await say("[ROOM_QUERY] @Ben what is this?");
+  await expect(message(page, "what is this?").locator(".markdown")).toHaveText("[ROOM_QUERY] @Ben what is this?");
+});
+
+test("a member makes a sub-room and delegates to it", async ({ team }) => {
+  const { page } = await team.ben();
+  await button(page, "New sub-room").click();
+  await dialog(page).getByLabel("Name").fill("back end");
+  await dialog(page).getByLabel("Coder").check();
+  await button(page, "Create").click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("back end");
+  await expect(page.locator("aside .person b")).toHaveText(["Coder", "Ben"]);
+  await expect(page.getByRole("navigation").locator("li", { hasText: "launch" }).locator("li")).toHaveText("back end");
+
+  await page.getByRole("link", { name: "Parent room: launch" }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("launch");
+  await composer(page).pressSequentially("/de");
+  await page.keyboard.press("Enter");
+  await expect(composer(page)).toHaveValue("/delegate back end ");
+  await composer(page).pressSequentially("add an index");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".result")).toContainText(/Result from #back end.*Coder heard: index/s);
+  await expect(page.locator(".team-notice .line")).toHaveText("The task from Ben went to #back end.");
+  await expect(page.locator(".label")).toHaveText("delegated to #back end");
+  await expect(page.getByRole("log")).not.toContainText(MARKERS);
+
+  await page.getByRole("link", { name: "delegated to #back end" }).click();
+  await expect(page.locator(".label")).toHaveText("delegated by Ben in #launch");
+  await expect(message(page, "add an index").locator(".markdown")).toHaveText("add an index");
+});

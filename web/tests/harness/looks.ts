@@ -1,0 +1,35 @@
+// A screen is checked in both themes, widths and languages: no serious axe finding, nothing wider than the screen, and
+// a picture in web/screenshots to look at.
+
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+
+export const LOOKS = [
+  { colorScheme: "light", width: 1280, locale: "en-GB" },
+  { colorScheme: "dark", width: 1280, locale: "ko-KR" },
+  { colorScheme: "light", width: 390, locale: "ko-KR" },
+  { colorScheme: "dark", width: 390, locale: "en-GB" },
+] as const;
+
+/** Its pictures are numbered in the order in which they are taken. */
+export function looker(folder: string) {
+  let count = 0;
+  return async (page: Page, name: string) => {
+    await expect(page.locator(".skeleton")).toHaveCount(0);
+    await page.screenshot({
+      path: `screenshots/${folder}/${String(++count).padStart(2, "0")}-${name}.png`,
+    });
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect
+      .soft(
+        serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 150)}`)),
+        name,
+      )
+      .toEqual([]);
+    const wide = await page
+      .locator("html, main, aside, .dialog-body, .rows")
+      .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length);
+    expect.soft(wide, name).toBe(0);
+  };
+}

@@ -73,7 +73,7 @@ test("the pickers complete names and rooms, and the Enter of an IME does not sen
   await page.keyboard.press("Enter");
   await expect(message(page, "Coder heard: 한")).toBeVisible();
   expect(model.calls[0]?.question).toBe("Ana: @Coder see #회의 준비 한");
-  await message(page, "see").getByRole("link", { name: "#회의 준비" }).click();
+  await message(page, "see").getByRole("link", { name: "#회의 준비", exact: true }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("회의 준비");
 });
 
@@ -192,16 +192,17 @@ test("a whole conversation can be held by keyboard", async ({ team }) => {
 });
 
 test("a picked room becomes a link only where it is a word of its own", async ({ team }) => {
+  const labs = await team.asAna("POST /rooms", { name: "labs" });
   const { page } = await team.ana();
   await composer(page).pressSequentially("#la");
   await page.keyboard.press("Tab");
-  await page.keyboard.insertText("`#launch` https://example.com/a#launch #launch팀 end");
+  await page.keyboard.insertText("`#labs` https://example.com/a#labs #labs팀 end");
   await page.keyboard.press("Enter");
   await expect(message(page, "end")).toBeVisible();
-  const [{ content, room_id }] = await team.asAna("GET /rooms/launch/messages");
-  expect(content).toBe(`<#room:${room_id}> \`#launch\` https://example.com/a#launch #launch팀 end`);
+  const [{ content }] = await team.asAna("GET /rooms/launch/messages");
+  expect(content).toBe(`<#room:${labs.id}> \`#labs\` https://example.com/a#labs #labs팀 end`);
   await act(page, "end", "Edit");
-  await expect(page.getByRole("textbox", { name: "Edit" })).toHaveValue(/^#launch `/);
+  await expect(page.getByRole("textbox", { name: "Edit" })).toHaveValue(/^#labs `/);
 });
 
 test("a room with much unread opens at the first of it, and a mention in a thread is pointed to", async ({ team }) => {

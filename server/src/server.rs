@@ -121,7 +121,8 @@ impl Server {
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
         let (app, stop_listening) = (self.app, CancellationToken::new());
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, rest::router(app.clone()))
+        // Given the bare router, axum would copy every route for each connection.
+        let serving = axum::serve(listener, rest::router(app.clone()).into_make_service())
             .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
         let serving = app.tasks.spawn(serving.into_future());
         let cluster = self.cluster.map(|cluster| AbortOnDropHandle::new(tokio::spawn(cluster.run(app.clone()))));

@@ -33,8 +33,7 @@ impl Reader<'_> {
                 Ok(Incoming::Close(answer)) => return Some(answer),
                 Ok(_) if self.outbox.close_reason().is_some() => {}
                 Ok(Incoming::Text(text)) => {
-                    // Boxed, so that an idle socket does not hold room for a frame.
-                    if let Err(problem) = Box::pin(self.dispatch(&text)).await {
+                    if let Err(problem) = self.dispatch(&text).await {
                         self.refuse(problem, &text);
                     }
                 }

@@ -3,10 +3,11 @@
 use super::decoder::{Decoder, Fault, Incoming};
 use bytes::BytesMut;
 use std::task::{Context, Poll, ready};
-use std::{future::poll_fn, io, pin::Pin};
+use std::{future::poll_fn, io, mem::MaybeUninit, pin::Pin};
+use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::tcp::OwnedReadHalf;
 
-const READ_BYTES: usize = 8 * 1024;
+const READ_BYTES: usize = 32 * 1024;
 
 pub struct Source {
     stream: OwnedReadHalf,
@@ -32,17 +33,15 @@ impl Source {
         }
     }
 
+    /// Reads by way of the stack, so that the buffer is no larger than what has arrived.
     fn poll_fill(&mut self, context: &mut Context) -> Poll<io::Result<usize>> {
-        let read = self.poll_read(context);
-        if read.is_pending() && self.input.is_empty() {
+        if self.input.is_empty() {
             self.input = BytesMut::new();
         }
-        read
-    }
-
-    fn poll_read(&mut self, context: &mut Context) -> Poll<io::Result<usize>> {
-        ready!(self.stream.as_ref().poll_read_ready(context))?;
-        self.input.reserve(READ_BYTES);
-        tokio_util::io::poll_read_buf(Pin::new(&mut self.stream), context, &mut self.input)
+        let mut space = [MaybeUninit::uninit(); READ_BYTES];
+        let mut read = ReadBuf::uninit(&mut space);
+        ready!(Pin::new(&mut self.stream).poll_read(context, &mut read))?;
+        self.input.extend_from_slice(read.filled());
+        Poll::Ready(Ok(read.filled().len()))
     }
 }

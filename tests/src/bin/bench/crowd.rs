@@ -97,6 +97,10 @@ impl Crowd {
         self.rooms.iter().map(|room| count(&room.ledger.borrow())).sum()
     }
 
+    pub fn forget_latencies(&self) {
+        self.rooms.iter().for_each(|room| room.ledger.borrow_mut().latencies_ms.clear());
+    }
+
     /// The median and the 99th percentile.
     pub fn latency_ms(&self) -> [f64; 2] {
         let mut all = Vec::from_iter(self.rooms.iter().flat_map(|room| room.ledger.borrow().latencies_ms.clone()));

@@ -8,6 +8,9 @@ use crate::{report::Outcome, server::Server, site::Site};
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
+/// Not measured: a server's first messages meet cold code, and the news of who has joined.
+const WARM_UP: Duration = Duration::from_secs(1);
+
 pub async fn fanout(server: &Server, time: Duration) -> Result<Outcome> {
     let crowd = Crowd::gather(&Site::new(server, 1, 100).await?, 0..1, 100, BODY_BYTES).await?;
     let (seconds, cpu_seconds) = saturate(server, &crowd, 4, 8, time).await?;
@@ -39,8 +42,8 @@ pub async fn latency(server: &Server, time: Duration) -> Result<Outcome> {
 
 /// One sender at a steady rate. Returns the median and the 99th percentile of the latency.
 pub async fn converse(crowd: &Crowd, rate: u32, time: Duration) -> [f64; 2] {
-    // The news of who has joined is out of the way first.
-    tokio::time::sleep(Duration::from_millis(300)).await;
+    crowd.send(1, Pace::Rate(rate), Until::Elapsed(WARM_UP)).await;
+    crowd.forget_latencies();
     crowd.send(1, Pace::Rate(rate), Until::Elapsed(time)).await;
     crowd.latency_ms()
 }
@@ -51,7 +54,7 @@ pub async fn slow(server: &Server, time: Duration) -> Result<Outcome> {
     for (room, has_stalled_member) in [false, false, true].into_iter().enumerate() {
         let crowd = Crowd::gather(&site, room..room + 1, 5, 32_000).await?;
         let _stalled = if has_stalled_member { Some(site.connect(room, 5, "").await?) } else { None };
-        let time = if room == 0 { Duration::from_secs(2) } else { time };
+        let time = if room == 0 { WARM_UP } else { time };
         measured.push(usage::growth(&server.processes, async { Ok(converse(&crowd, 100, time).await) }).await?);
         faults = crowd.disperse(faults).await;
     }

@@ -14,7 +14,8 @@ mod server;
 mod session;
 mod stage;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Runs an AI agent in Pergola rooms.
@@ -50,11 +51,14 @@ enum Command {
     Mcp(mcp::Args),
     /// Read reply-policy cases from standard input, a JSON object a line, and print {"policy","rule"} for each
     Policy,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     pergola_sdk::program::main("agent-cli", async || {
         let args = Cli::parse();
+        pergola_sdk::program::start_logging(false);
         match args.command {
             Some(Command::Doctor(args)) => return doctor::run(*args).await,
             Some(Command::Session(args)) => return session::run(args).await,
@@ -63,6 +67,11 @@ fn main() -> ExitCode {
             Some(Command::Mirror(args)) => until_stopped(mirror::run(args)).await?,
             Some(Command::Mcp(args)) => until_stopped(mcp::run(args)).await?,
             Some(Command::Policy) => policy::run()?,
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "agent-cli", &mut script);
+                std::io::stdout().write_all(&script)?;
+            }
             None => until_stopped(run::run(args.agent)).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -6,7 +6,8 @@ mod login;
 mod output;
 mod sign_ins;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Chat in Pergola rooms, and administer them.
@@ -35,6 +36,8 @@ enum Command {
     Login(login::Args),
     /// Forget a saved sign-in
     Logout,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     Admin(admin::Command),
 }
@@ -42,8 +45,15 @@ enum Command {
 fn main() -> ExitCode {
     pergola_sdk::program::main("client-cli", async || {
         let Cli { command, chat, identity, json } = Cli::parse();
+        pergola_sdk::program::start_logging(false);
         let report = match command {
             None => return chat::run(chat, &identity, json).await,
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "client-cli", &mut script);
+                std::io::stdout().write_all(&script)?;
+                return Ok(ExitCode::SUCCESS);
+            }
             Some(Command::Login(args)) => login::login(args, &identity).await?,
             Some(Command::Logout) => login::logout(&identity).await?,
             Some(Command::Admin(command)) => admin::run(command, identity.connect().await?.api()).await?,

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use tracing_subscriber::EnvFilter;
 
-/// Loads `.env` from the current folder, starts logging and a runtime, and runs `program`. An error becomes one
+/// Loads `.env` from the current folder, starts a runtime, and runs `program`. An error becomes one
 /// line on standard error and exit status 1.
 pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCode, E>) -> ExitCode {
     let fail = |error: &dyn Display| {
@@ -18,9 +18,6 @@ pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCo
     if let Err(error) = load_env(Path::new(".env")) {
         return fail(&error);
     }
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error,rmcp=off"));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
-    logger.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
     let runtime = match tokio::runtime::Runtime::new() {
         Ok(runtime) => runtime,
         Err(error) => return fail(&error),
@@ -29,6 +26,18 @@ pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCo
     // Dropping the tasks ends their child processes. A thread that is reading standard input would never finish.
     runtime.shutdown_timeout(std::time::Duration::from_millis(500));
     outcome.unwrap_or_else(|error| fail(&error))
+}
+
+/// Logs to standard error, as much as `RUST_LOG` says: for people, or as one JSON object a line.
+pub fn start_logging(as_json: bool) {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error,rmcp=off"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
+    let logger = logger.with_writer(std::io::stderr);
+    if as_json {
+        logger.json().flatten_event(true).init()
+    } else {
+        logger.with_ansi(std::io::stderr().is_terminal()).init()
+    }
 }
 
 /// Sets the variables that the environment does not have.

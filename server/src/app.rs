@@ -3,8 +3,8 @@
 use crate::auth::{Auth, Caller};
 use crate::error::{ApiError, ApiResult};
 use crate::hosting::Host;
+use crate::limits::Limits;
 use crate::room::{News, Rooms};
-use crate::send_rate::SendRate;
 use crate::store::{self, RoomRecord, Store};
 use pergola_core::access::{self, Permission};
 use pergola_wire::{AccountId, JoinRoom, Participant, ParticipantId, RoomId, ServerFrame, build};
@@ -17,7 +17,7 @@ pub struct Services {
     pub store: Store,
     pub rooms: Rooms,
     pub auth: Auth,
-    pub send_rate: SendRate,
+    pub limits: Limits,
     /// The address that links are built on, without a trailing slash.
     pub public_url: String,
     /// Where this computer reaches the server.

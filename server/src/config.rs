@@ -19,6 +19,11 @@ pub struct Config {
     pub open_registration: bool,
     /// Messages a second from one member, past which the sender waits. 0 is no limit.
     pub send_rate: u32,
+    /// REST requests a second from one account, ten seconds' worth at once, past which they are refused. 0 is no limit.
+    pub request_rate: u32,
+    pub max_sockets: usize,
+    /// Serves Prometheus metrics here, to anyone.
+    pub metrics_listen: Option<SocketAddr>,
     /// What the owner is called until the set-up link is used.
     pub owner_name: String,
     /// The user's Pergola folder, where the server leaves its address and owner credential. `None` leaves nothing.
@@ -30,8 +35,6 @@ pub struct Config {
 }
 
 impl Config {
-    pub const DEFAULT_SEND_RATE: u32 = 100;
-
     pub fn new(data: impl Into<PathBuf>) -> Self {
         Self {
             data: data.into(),
@@ -39,7 +42,10 @@ impl Config {
             listen: (Ipv4Addr::LOCALHOST, 8000).into(),
             public_url: None,
             open_registration: false,
-            send_rate: Self::DEFAULT_SEND_RATE,
+            send_rate: 100,
+            request_rate: 1000,
+            max_sockets: 100_000,
+            metrics_listen: None,
             owner_name: "owner".to_owned(),
             home: None,
             providers: Vec::new(),

@@ -2,7 +2,10 @@
 
 use crate::auth::{Passwords, random_secret};
 use crate::data_folder::{DataFolder, database_in};
-use crate::{Config, store::Store};
+use crate::{
+    Config,
+    store::{self, Store},
+};
 use pergola_wire::rest::Secret;
 use std::error::Error;
 use std::path::Path;
@@ -10,6 +13,42 @@ use std::path::Path;
 const PASSWORD_CHARS: usize = 20;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Writes all of a SQLite installation to `file`, which must not exist. Its server may be running.
+pub async fn back_up(config: &Config, file: &Path) -> Result<()> {
+    check_sqlite(config, "pg_dump")?;
+    check_exists(&config.data)?;
+    copy_database(&database_in(&config.data), file).await
+}
+
+/// Makes a backup the database of a folder that has none.
+pub async fn restore(config: &Config, file: &Path) -> Result<()> {
+    check_sqlite(config, "pg_restore")?;
+    let folder = DataFolder::claim(&config.data)?;
+    // SQLite would play a log that is left over into the new database.
+    if folder.database.exists() || folder.database.with_extension("db-wal").exists() {
+        return Err(format!(
+            "{} has a database; move that folder away, or choose another --data",
+            config.data.display()
+        )
+        .into());
+    }
+    copy_database(file, &folder.database).await
+}
+
+/// The copy is private, and gets its name only once it is whole, checked and on disk.
+async fn copy_database(from: &Path, to: &Path) -> Result<()> {
+    let failed = |cause: &dyn std::fmt::Display| format!("cannot copy {} to {}: {cause}", from.display(), to.display());
+    if to.exists() {
+        return Err(failed(&"that file exists; choose another name").into());
+    }
+    let to = std::path::absolute(to)?;
+    let copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(&to)).map_err(|error| failed(&error))?;
+    store::back_up(from, copy.path()).await.map_err(|error| failed(&error))?;
+    copy.as_file().sync_all()?;
+    copy.persist_noclobber(&to).map_err(|error| failed(&error))?;
+    Ok(())
+}
 
 /// Copies the SQLite installation in `data` into an empty PostgreSQL database, and checks every row. Returns each
 /// table's count. Its server has to be stopped.
@@ -49,4 +88,11 @@ async fn connect(url: &Secret) -> Result<Store> {
 fn check_exists(data: &Path) -> Result<()> {
     let missing = || format!("there is no database in {}; pass the server's --data", data.display()).into();
     database_in(data).is_file().then_some(()).ok_or_else(missing)
+}
+
+fn check_sqlite(config: &Config, instead: &str) -> Result<()> {
+    config
+        .database_url
+        .as_ref()
+        .map_or(Ok(()), |_| Err(format!("this is for SQLite; on PostgreSQL, use {instead}").into()))
 }

@@ -7,7 +7,7 @@ use crate::data_folder::DataFolder;
 use crate::hosting::{self, Host};
 use crate::local::{Announcement, Home};
 use crate::store::{Store, StoreError};
-use crate::{Config, rest, room::Rooms, send_rate::SendRate};
+use crate::{Config, limits::Limits, metrics, rest, retention, room::Rooms};
 use axum::serve::ListenerExt;
 use pergola_core::names;
 use pergola_wire::rest::Secret;
@@ -46,6 +46,7 @@ pub struct Server {
     app: App,
     cluster: Option<Cluster>,
     listener: TcpListener,
+    metrics: Option<(TcpListener, String)>,
     setup_link: Option<String>,
     _announcement: Option<Announcement>,
     _folder: DataFolder,
@@ -55,6 +56,10 @@ impl Server {
     pub async fn start(config: Config) -> Result<Self, StartError> {
         let folder = DataFolder::claim(&config.data)?;
         let (listener, url) = listen(config.listen).await?;
+        let metrics = match config.metrics_listen {
+            Some(address) => Some(listen(address).await?),
+            None => None,
+        };
         let broken = |error: StoreError| match config.database_url {
             Some(_) => StartError::Postgres(error.to_string()),
             None => StartError::Database { path: folder.database.clone(), cause: error.to_string() },
@@ -72,7 +77,7 @@ impl Server {
             rooms: Rooms::new(store.clone(), &installation, tasks.clone(), shutdown.clone()),
             store,
             auth: Auth::new(&installation, config.database_url.is_some()),
-            send_rate: SendRate::per_second(config.send_rate),
+            limits: Limits::new(&config),
             public_url: config.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned(),
             own_url: url.clone(),
             open_registration: config.open_registration,
@@ -94,12 +99,17 @@ impl Server {
             Home::at(&path).announce(&url, &app.auth.owner_credential).map_err(|cause| StartError::Home { path, cause })
         };
         let announcement = config.home.map(announce).transpose()?;
-        Ok(Self { app, cluster, listener, setup_link, _announcement: announcement, _folder: folder })
+        Ok(Self { app, cluster, listener, metrics, setup_link, _announcement: announcement, _folder: folder })
     }
 
     /// Where this computer reaches the server, such as `http://127.0.0.1:8000`.
     pub fn url(&self) -> &str {
         &self.app.own_url
+    }
+
+    /// Where its metrics are served, if they are.
+    pub fn metrics_url(&self) -> Option<String> {
+        self.metrics.as_ref().map(|(_, url)| format!("{url}/metrics"))
     }
 
     /// The one-time link that sets the owner's email and password, until that is done.
@@ -125,10 +135,14 @@ impl Server {
         let serving = axum::serve(listener, rest::router(app.clone()).into_make_service())
             .with_graceful_shutdown(stop_listening.clone().cancelled_owned());
         let serving = app.tasks.spawn(serving.into_future());
+        let scraping =
+            self.metrics.map(|(listener, _)| axum::serve(listener, metrics::router(app.clone())).into_future());
+        let _scraping = scraping.map(|scraping| AbortOnDropHandle::new(tokio::spawn(scraping)));
         let cluster = self.cluster.map(|cluster| AbortOnDropHandle::new(tokio::spawn(cluster.run(app.clone()))));
         tokio::select! {
             () = shutdown => {}
             never = app.rooms.keep_time() => match never {},
+            never = retention::keep(&app) => match never {},
             never = hosting::supervise(&app) => match never {},
         }
         stop_listening.cancel();

@@ -118,6 +118,10 @@ impl Process {
         find(&output).unwrap_or_else(|| panic!("{text:?} was not printed: {output:#?}"))
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
     pub fn output(&self) -> Output {
         self.output.borrow().clone()
     }

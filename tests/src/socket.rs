@@ -54,8 +54,12 @@ impl Socket {
 
     /// The next frame. The end of the socket reads as `{"type": "close", "code": …}`.
     pub async fn next(&mut self) -> Value {
+        within("a frame", self.next_past_pings()).await
+    }
+
+    async fn next_past_pings(&mut self) -> Value {
         loop {
-            match within("a frame", self.stream.next()).await {
+            match self.stream.next().await {
                 Some(Ok(Message::Text(text))) => return serde_json::from_str(&text).unwrap(),
                 Some(Ok(Message::Close(frame))) => {
                     return json!({"type": "close", "code": frame.map(|f| u16::from(f.code))});

@@ -79,6 +79,9 @@ pub struct Settings {
     /// How long an agent that shows no sign of work is awaited
     #[arg(long, value_name = "SECONDS")]
     answer_seconds: Option<u32>,
+    /// Erase messages that are older than this, now and from now on; 0 keeps them
+    #[arg(long, value_name = "DAYS")]
+    retention_days: Option<u32>,
     /// How many times agents may wake each other with no person between; 0 for no limit
     #[arg(long, value_name = "N")]
     chain_limit: Option<u32>,
@@ -149,6 +152,7 @@ async fn change(detail: &RoomDetail, settings: Settings, api: &Api) -> anyhow::R
         speaker_strategy: settings.strategy,
         orchestrator_agent_id: settings.orchestrator.map(agent).transpose()?.map(Option::unwrap_or_default),
         answer_seconds: settings.answer_seconds,
+        retention_days: settings.retention_days,
         chain_limit: settings.chain_limit,
         agents_start_runs: settings.agents_start_runs.map(|switch| switch == Switch::On),
     });
@@ -176,8 +180,13 @@ fn describe_team(RoomDetail { room, participants, .. }: &RoomDetail) -> String {
         member.map_or("-".to_owned(), |member| member.display_name.clone())
     };
     table([
-        ["REPRESENTATIVE", "ORCHESTRATOR", "ANSWER SECONDS"].map(str::to_owned),
-        [name(&room.representative_agent_id), name(&room.orchestrator_agent_id), room.answer_seconds.to_string()],
+        ["REPRESENTATIVE", "ORCHESTRATOR", "ANSWER SECONDS", "RETENTION DAYS"].map(str::to_owned),
+        [
+            name(&room.representative_agent_id),
+            name(&room.orchestrator_agent_id),
+            room.answer_seconds.to_string(),
+            room.retention_days.to_string(),
+        ],
     ])
 }
 

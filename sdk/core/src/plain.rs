@@ -4,24 +4,40 @@
 //! itself. Where that would be wrong, an invisible character breaks what it looks for.
 
 use crate::policy::{is_delegating, is_task};
-use pergola_wire::{Message, Metadata, NoticeKind};
+use crate::protocol::brief;
+use pergola_wire::runs::{Run, RunEvent};
+use pergola_wire::{Message, Metadata, NoticeKind, RunId};
 
 const WORD_JOINER: char = '\u{2060}';
 const DELEGATE: &str = "/delegate ";
 
 /// Whether [`adapt`] may change the message.
 pub fn differs(message: &Message) -> bool {
-    is_context(message) || names_nobody(message) || message.content.contains(DELEGATE)
+    is_context(message)
+        || names_nobody(message)
+        || assigning_run(message).is_some()
+        || message.content.contains(DELEGATE)
 }
 
-pub fn adapt(message: &mut Message, context_window_enabled: bool) {
+/// The run in which this notice assigns a step.
+pub fn assigning_run(message: &Message) -> Option<RunId> {
+    message.metadata.run().filter(|mark| mark.event == Some(RunEvent::Assigned)).map(|mark| mark.id)
+}
+
+/// `run` is the message's [`assigning_run`]. Such an agent has the rest of the run only as context, which it cuts
+/// short, so the assignment has to hold all that it may agree to.
+pub fn adapt(message: &mut Message, context_window_enabled: bool, run: Option<&Run>) {
+    if let Some(run) = run {
+        let proposal = run.proposal.as_ref().map(|_| format!("The standing proposal. {}\n\n", brief::proposal(run)));
+        message.content = format!("Task: {}\n\n{}{}", run.task, proposal.unwrap_or_default(), message.content);
+    }
     if is_context(message) {
         message.metadata.remove(Metadata::MENTIONS);
         if context_window_enabled {
             message.metadata.insert(Metadata::INGEST_ONLY, true);
         }
     }
-    if is_context(message) || names_nobody(message) {
+    if is_context(message) || names_nobody(message) || run.is_some() {
         message.content = message.content.replace('@', &format!("@{WORD_JOINER}"));
         break_task_prefix(&mut message.content);
     }

@@ -180,6 +180,8 @@ records! {
         /// 1 to 86,400.
         pub answer_seconds: Option<u32>,
         pub chain_limit: Option<u32>,
+        /// What is older is erased at once. 0 keeps everything.
+        pub retention_days: Option<u32>,
         pub agents_start_runs: Option<bool>,
         /// An archived room can be read but not written to.
         pub archived: Option<bool>,

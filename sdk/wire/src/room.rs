@@ -66,6 +66,8 @@ records! {
         pub answer_seconds: u32,
         /// How many times agents may wake each other with no person between; 0 is no limit.
         pub chain_limit: u32,
+        /// Messages older than this are erased; 0 keeps them.
+        pub retention_days: u32,
         /// Whether its agents may start runs.
         pub agents_start_runs: bool,
         /// What its agents may spend together.

@@ -115,7 +115,8 @@ impl FromRequestParts<App> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
-        Self::authenticate(app, bearer(&parts.headers)).await
+        let caller = Self::authenticate(app, bearer(&parts.headers)).await?;
+        app.limits.admit_request(&caller.account.id).map(|()| caller)
     }
 }
 

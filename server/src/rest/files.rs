@@ -35,7 +35,7 @@ pub async fn upload(
     if name.is_empty() || name.len() > NAME_BYTES {
         return Err(ApiError::invalid(format!("A file's name has 1 to {NAME_BYTES} bytes; rename it")));
     }
-    app.send_rate.wait(&uploader).await;
+    app.limits.wait_to_send(&uploader).await;
     let refused =
         |_| ApiError::new(ErrorCode::TooLarge, "The file is over 10 MiB or did not arrive whole; attach a smaller one");
     let content = axum::body::to_bytes(body, limits::FILE_BYTES).await.map_err(refused)?;

@@ -55,7 +55,7 @@ pub async fn post(
 ) -> ApiResult<Created<Message>> {
     let (record, sender) = app.require_member(&caller, &room, Permission::Post).await?;
     outgoing.check()?;
-    app.send_rate.wait(&sender).await;
+    app.limits.wait_to_send(&sender).await;
     Ok(created(
         app.rooms
             .submit(&record.room.id, sender, caller.account.token_version, Action::Post(outgoing))
@@ -125,7 +125,7 @@ async fn amend(
     amendment: Amendment,
 ) -> ApiResult<Json<Message>> {
     let (record, by) = app.require_member(caller, room, Permission::Post).await?;
-    app.send_rate.wait(&by).await;
+    app.limits.wait_to_send(&by).await;
     let action = Action::Amend { message, amendment: amendment.clone(), is_server_admin: caller.account.is_admin };
     let changed =
         app.rooms.submit(&record.room.id, by.clone(), caller.account.token_version, action).await?.into_message();

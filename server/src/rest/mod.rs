@@ -35,7 +35,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use pergola_core::names::is_control;
-use pergola_wire::limits;
+use pergola_wire::{ErrorCode, limits};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
@@ -45,6 +45,7 @@ use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const READY_WITHIN: Duration = Duration::from_secs(2);
 const DESCRIPTION_BYTES: usize = 2048;
 
 type Created<T> = (StatusCode, Json<T>);
@@ -118,6 +119,7 @@ pub fn router(app: App) -> Router {
     Router::new()
         .nest("/api/v1", api)
         .route("/healthz", get(health))
+        .route("/readyz", get(readiness))
         .route("/ws/rooms/{room}", get(socket::upgrade))
         .route("/ws/account", get(socket::account::upgrade))
         .merge(web::router())
@@ -127,6 +129,7 @@ pub fn router(app: App) -> Router {
         // Past that layer, so that a wait ends when its caller hangs up.
         .merge(mcp::router(&app))
         .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
+        .layer(middleware::map_response_with_state(app.clone(), count))
         .layer(TraceLayer::new_for_http().make_span_with(span))
         .with_state(app)
 }
@@ -143,6 +146,19 @@ async fn health(State(app): State<App>) -> ApiResult<Json<Value>> {
     app.store.ping().await?;
     let (version, rooms) = (env!("CARGO_PKG_VERSION"), app.rooms.running().len());
     Ok(Json(json!({"status": "ok", "components": {"database": "ok"}, "version": version, "active_rooms": rooms})))
+}
+
+/// Health says that the database can be read. This also says that a write could begin.
+async fn readiness(State(app): State<App>) -> ApiResult<Json<Value>> {
+    let is_ready = !app.shutdown.is_cancelled()
+        && tokio::time::timeout(READY_WITHIN, app.store.ping_writer()).await.is_ok_and(|pinged| pinged.is_ok());
+    let not_ready = || ApiError::new(ErrorCode::Unavailable, "The server is stopping, or cannot write to its database");
+    is_ready.then(|| Json(json!({"status": "ready"}))).ok_or_else(not_ready)
+}
+
+async fn count(State(app): State<App>, response: Response) -> Response {
+    app.rooms.metrics().responded(response.status());
+    response
 }
 
 fn created<T>(body: T) -> Created<T> {

@@ -128,6 +128,7 @@ pub async fn update(
         return Err(ApiError::invalid("The orchestrator is not an agent of this room; add it first"));
     }
     app.store.update_room(&id, &patch).await.on_conflict(NAME_TAKEN)?;
+    crate::retention::apply(&app, &id, patch.retention_days.unwrap_or(0)).await?;
     app.rooms.refresh(&id).await;
     Ok(Json(app.require(&caller, id.as_str(), Permission::View).await?.room))
 }

@@ -55,7 +55,7 @@ fn parse(number: &str) -> ApiResult<u32> {
 
 async fn act(app: &App, caller: &Caller, room: &str, action: Action) -> ApiResult<Task> {
     let (record, member) = app.require_member(caller, room, Permission::Post).await?;
-    app.send_rate.wait(&member).await;
+    app.limits.wait_to_send(&member).await;
     match app.rooms.submit(&record.room.id, member, caller.account.token_version, action).await? {
         Outcome::Task(task) => Ok(task),
         _ => unreachable!("this action gives a task"),

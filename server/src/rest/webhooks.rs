@@ -79,7 +79,7 @@ pub async fn post(
     outgoing.client_id = key.map(|key| key.as_bytes().escape_ascii().to_string());
     outgoing.check()?;
     let sender = ParticipantId::from(id.as_str());
-    app.send_rate.wait(&sender).await;
+    app.limits.wait_to_send(&sender).await;
     app.rooms.submit(&room, sender, 0, Action::Hook(name, outgoing)).await?;
     Ok("ok")
 }

@@ -37,6 +37,8 @@ pub struct Joining {
     pub resume: Resume,
     /// The store does not have the entry that `resume` names.
     pub position_unknown: bool,
+    /// Where the log begins.
+    pub first_seq: Seq,
     pub wants_ready: bool,
     pub pending_rooms: Vec<RoomId>,
 }

@@ -14,6 +14,7 @@ mod task;
 pub use command::{Action, Command, Joining, Outcome, Responder, RunAction, Signal, Write};
 pub use outbox::{Backlog, Item, Outbox, encode};
 
+use crate::metrics::Metrics;
 use crate::store::{Installation, Store};
 use pergola_wire::{AccountId, ErrorCode, ParticipantId, Problem, RoomId, ServerFrame, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -66,6 +67,7 @@ struct Shared {
     running: Mutex<HashMap<RoomId, Inbox>>,
     /// Members with an open socket on this node. Only their room's task adds and removes them.
     online: Mutex<HashSet<ParticipantId>>,
+    metrics: Metrics,
     tasks: TaskTracker,
     shutdown: CancellationToken,
 }
@@ -82,6 +84,7 @@ impl Rooms {
             gossip: broadcast::Sender::new(NEWS_ITEMS),
             running: Mutex::default(),
             online: Mutex::default(),
+            metrics: Metrics::default(),
             tasks,
             shutdown,
         }))
@@ -197,6 +200,10 @@ impl Rooms {
         if let Some(inbox) = inbox {
             inbox.send(command).await.ok();
         }
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.0.metrics
     }
 
     pub fn is_online(&self, member: &ParticipantId) -> bool {

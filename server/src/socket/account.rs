@@ -22,7 +22,9 @@ pub async fn upgrade(State(app): State<App>, request: Request) -> ApiResult<Resp
     let (upgrade, token, _) = handshake(request)?;
     let caller = Caller::authenticate(&app, token.as_deref()).await.map_err(refusal)?;
     caller.require_person()?;
+    let seat = app.limits.seat(caller.account.id.as_str())?;
     Ok(upgrade.accept(async move |mut source, mut sink| {
+        let _seat = seat;
         let close = tokio::select! {
             close = serve(&app, &mut source, &mut sink, token.as_deref(), &caller.account.id) => close,
             () = app.shutdown.cancelled() => Some(Frames::close(CloseReason::ShuttingDown)),

@@ -7,6 +7,7 @@ mod writer;
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
+use crate::limits::Seat;
 use crate::room::{Command, Joining, Outbox};
 use crate::websocket::{Sink, Source, Upgrade};
 use axum::extract::{Path, Query, Request, State};
@@ -29,8 +30,10 @@ pub async fn upgrade(
 ) -> ApiResult<Response> {
     let (upgrade, token, extended) = handshake(request)?;
     let (room_id, joining, caller) = admit(&app, token.as_deref(), &room, &query, extended).await.map_err(refusal)?;
+    let seat = app.limits.seat(joining.participant.as_str())?;
     let (tasks, joining, expires_at) = (app.tasks.clone(), Box::new(joining), caller.expires_at);
-    Ok(upgrade.accept(move |source, sink| tasks.track_future(serve(app, source, sink, room_id, joining, expires_at))))
+    Ok(upgrade
+        .accept(move |source, sink| tasks.track_future(serve(app, source, sink, seat, room_id, joining, expires_at))))
 }
 
 /// The upgrade, the token that it carries, and whether it offers `pergola.v1`.
@@ -66,8 +69,11 @@ async fn admit(
         recent: query.get("recent").and_then(|count| count.parse().ok()),
         unreported: is_on("unreported"),
     });
+    let first_seq = app.store.first_seq(&record.room.id).await?;
     let position_unknown = match (resume.since_seq, &resume.since_id) {
-        (Some(seq), Some(id)) => app.store.entry_id(&record.room.id, seq).await?.as_ref() != Some(id),
+        (Some(seq), Some(id)) if seq >= first_seq => {
+            app.store.entry_id(&record.room.id, seq).await?.as_ref() != Some(id)
+        }
         _ => false,
     };
     let memberships = if caller.account.is_agent() { app.store.memberships(&caller.account.id).await? } else { vec![] };
@@ -80,6 +86,7 @@ async fn admit(
         extended,
         resume,
         position_unknown,
+        first_seq,
         wants_ready: is_on("ready"),
     };
     Ok((record.room.id, joining, caller))
@@ -89,6 +96,7 @@ async fn serve(
     app: App,
     mut source: Source,
     mut sink: Sink,
+    _seat: Seat,
     room: RoomId,
     joining: Box<Joining>,
     expires_at: Option<Timestamp>,
@@ -123,6 +131,7 @@ async fn serve(
         () = writing => None,
         () = closing => None,
     };
+    app.rooms.metrics().socket_closed(outbox.close_reason());
     inbox.send(Command::Leave(outbox.clone())).await.ok();
     if let Some(answer) = answer {
         tokio::time::timeout(CLOSE_GRACE, sink.close(answer)).await.ok();

@@ -55,7 +55,7 @@ impl Reader<'_> {
         let command = match frame {
             ClientFrame::Send(outgoing) => {
                 outgoing.check()?;
-                self.app.send_rate.wait(&self.participant).await;
+                self.app.limits.wait_to_send(&self.participant).await;
                 self.write(Action::Post(outgoing))
             }
             ClientFrame::Report(report) => {

@@ -1,11 +1,11 @@
 //! Writes a socket: all that is queued in one flush, and backlogs page by page from the store.
 
 use crate::room::{Backlog, Item, Outbox};
-use crate::store::{Entry, Store};
+use crate::store::{self, Entry, Store};
 use crate::websocket::{Frames, Sink};
 use futures_util::FutureExt;
 use pergola_core::plain;
-use pergola_wire::{CloseReason, RoomId};
+use pergola_wire::{CloseReason, RoomId, Seq};
 use std::{io, time::Duration};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
@@ -74,21 +74,30 @@ impl Writer<'_> {
             if let Some(pong) = self.outbox.take_pong() {
                 self.sink.feed(pong);
             }
-            let mut entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await.unwrap_or_else(|error| {
+            let entries = self.page(after, through, defuse).await.unwrap_or_else(|error| {
                 tracing::error!(room = %self.room, %error, "cannot read the log");
                 Vec::new()
             });
             if entries.is_empty() {
                 self.outbox.close(CloseReason::ServerFault);
             }
-            for entry in &mut entries {
-                after = entry.seq();
-                if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry) {
-                    plain::adapt(message, context_window_enabled);
-                }
-            }
+            after = entries.last().map_or(after, Entry::seq);
             self.sink.send(Frames::text(entries.into_iter().map(Entry::into_frame))).await?;
         }
         Ok(None)
+    }
+
+    async fn page(&self, after: Seq, through: Seq, defuse: Option<bool>) -> store::Result<Vec<Entry>> {
+        let mut entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await?;
+        for entry in &mut entries {
+            if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry) {
+                let run = match plain::assigning_run(message) {
+                    Some(id) => self.store.run(self.room, &id).await?,
+                    None => None,
+                };
+                plain::adapt(message, context_window_enabled, run.as_ref());
+            }
+        }
+        Ok(entries)
     }
 }

@@ -128,7 +128,12 @@ impl Store {
                 participant_id: row.participant_id.unwrap_or_default().into(),
                 created_at: Timestamp::from_unix_micros(row.created_at)
             });
-            let message = self.message_at(room, to_seq(target)).await?.unwrap_or_default();
+            let message = self.message_at(room, to_seq(target)).await?.unwrap_or_else(|| {
+                // Retention has erased it.
+                let mut gone = build!(Message { room_id: room.clone(), seq: to_seq(target) });
+                gone.metadata.set(Metadata::DELETED_AT, &change.created_at);
+                gone
+            });
             entries.push(Entry::Update(build!(MessageUpdate { message, change })));
         }
         Ok(entries)

@@ -4,6 +4,7 @@
 //! the difference, and [`shared`] has what only the second needs. Appends to rooms' logs share commits through [`writer`].
 
 mod accounts;
+mod backup;
 mod connect;
 mod copy;
 mod entries;
@@ -13,6 +14,7 @@ mod ledger;
 mod letters;
 mod members;
 mod projects;
+mod retention;
 mod rooms;
 mod runs;
 mod schedules;
@@ -26,6 +28,7 @@ mod webhooks;
 mod writer;
 
 pub use accounts::{AccountRecord, Credentials, Installation};
+pub use backup::back_up;
 pub use entries::{Entry, Page, Thread};
 pub use ledger::{Refusal, Scope};
 pub use members::Member;
@@ -81,6 +84,10 @@ impl Store {
     pub async fn ping(&self) -> Result<()> {
         sql::query("SELECT 1 FROM installation").execute(&self.readers).await?;
         Ok(())
+    }
+
+    pub async fn ping_writer(&self) -> Result<()> {
+        Ok(self.writer.begin_append().await?.commit().await?)
     }
 
     pub async fn close(&self) {

@@ -78,6 +78,7 @@ struct RoomRow {
     speaker_strategy: String,
     orchestrator_agent_id: Option<String>,
     answer_seconds: i64,
+    retention_days: i64,
     chain_limit: i64,
     agents_start_runs: bool,
     flow: String,
@@ -106,6 +107,7 @@ impl From<RoomRow> for RoomRecord {
             speaker_strategy: row.speaker_strategy.as_str().into(),
             orchestrator_agent_id: row.orchestrator_agent_id.map(Into::into),
             answer_seconds: row.answer_seconds.try_into().unwrap_or(0),
+            retention_days: row.retention_days.try_into().unwrap_or(0),
             chain_limit: row.chain_limit.try_into().unwrap_or(0),
             budget: from_json(row.budget.as_deref()).filter(Budget::is_limited),
         });
@@ -213,7 +215,7 @@ impl Store {
                  archived_at = CASE $9 WHEN TRUE THEN coalesce(archived_at, $10) WHEN FALSE THEN NULL ELSE archived_at END,
                  budget = coalesce($11, budget), agents_start_runs = coalesce($12, agents_start_runs),
                  orchestrator_agent_id = nullif(coalesce($13, orchestrator_agent_id), ''),
-                 answer_seconds = coalesce($14, answer_seconds)
+                 answer_seconds = coalesce($14, answer_seconds), retention_days = coalesce($15, retention_days)
              WHERE id = $1",
         )
         .bind(id.as_str())
@@ -230,6 +232,7 @@ impl Store {
         .bind(patch.agents_start_runs)
         .bind(patch.orchestrator_agent_id.as_ref().map(AccountId::as_str))
         .bind(patch.answer_seconds)
+        .bind(patch.retention_days)
         .execute(&self.writer)
         .await?;
         Ok(())

@@ -192,13 +192,15 @@ pub trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Sen
 
 impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send> Row for T {}
 
+type Read<Row, T> = fn(&Row) -> Result<T>;
+
 /// A statement whose rows are `T`.
 #[must_use]
 pub struct Query<'a, T> {
     /// Built text has `?` for each parameter, which SQLite binds faster than a name.
     sql: Cow<'static, str>,
     values: Vec<Value<'a>>,
-    read: (fn(&SqliteRow) -> Result<T>, fn(&PgRow) -> Result<T>),
+    read: (Read<SqliteRow, T>, Read<PgRow, T>),
 }
 
 pub fn query<'a>(sql: &'static str) -> Query<'a, ()> {

@@ -120,6 +120,6 @@ async fn calls_that_start_together_see_each_other_in_the_budget() {
         let budget = build!(BudgetUse { is_room: true, budget: build!(Budget { tokens: Some(100) }) });
         bench.store.start_call(&call, vec![budget]).await.unwrap().is_ok()
     };
-    let admitted = futures_util::future::join_all(["a", "b", "c", "d", "e", "f"].map(|agent| start(agent))).await;
+    let admitted = futures_util::future::join_all(["a", "b", "c", "d", "e", "f"].map(start)).await;
     assert_eq!(admitted.into_iter().filter(|admitted| *admitted).count(), 2);
 }

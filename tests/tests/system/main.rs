@@ -18,7 +18,10 @@ mod engines;
 mod exactly_once;
 mod files;
 mod hosting;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mcp;
+mod operations;
 mod people;
 mod protocol_commands;
 #[cfg(unix)]

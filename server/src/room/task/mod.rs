@@ -256,10 +256,13 @@ impl Task {
             }
             return Ok(plan.outcomes);
         }
-        match lock {
-            Some(lock) => lock.append(append.clone()).await?,
-            None => store.append(append.clone()).await?,
-        }
+        let started = Instant::now();
+        let stored = match lock {
+            Some(lock) => lock.append(append.clone()).await,
+            None => store.append(append.clone()).await,
+        };
+        self.rooms.metrics().appended(append.entries.len(), started.elapsed(), &stored);
+        stored?;
         self.moves.clear();
         self.state.version += 1;
         self.publish(&append);

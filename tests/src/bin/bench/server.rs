@@ -108,6 +108,7 @@ fn command(peer: Peer, port: u16, home: &Path, options: &Options) -> Result<Comm
     match peer {
         Peer::Pergola => {
             command.args(["--data", "data", "--listen", &address, "--open-registration", "--send-rate", "0"]);
+            command.args(["--request-rate", "0"]);
             command.args(options.database_url.iter().flat_map(|url| ["--database-url", url]))
         }
         Peer::Nats | Peer::JetStream => {

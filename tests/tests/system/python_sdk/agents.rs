@@ -65,7 +65,8 @@ async fn it_votes_in_a_gate_by_text(python: Python) {
 async fn it_speaks_and_agrees_in_a_debate(python: Python) {
     let proposing =
         |text| Model::start(move |request| Answer::text(if request.number == 0 { text } else { "##AGREED##" }));
-    let (rs_model, py_model) = (proposing("Take the train.").await, proposing("Take the bus.").await);
+    let long = format!("{}Take the train.", "Think @Py. ".repeat(60)).leak();
+    let (rs_model, py_model) = (proposing(&*long).await, proposing("Take the bus.").await);
     let _agents = (python.app.run_agent("Rs", &rs_model, &[]).await, python.agent("Py", &py_model).await);
     let run = run(&python, json!({"kind": "debate", "quorum": "unanimous"})).await;
     assert_eq!((run.outcome, run.result()), (Some(RunOutcome::Agreed), Some("Take the bus.")));

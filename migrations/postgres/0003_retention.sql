@@ -1,0 +1,1 @@
+ALTER TABLE rooms ADD COLUMN retention_days BIGINT NOT NULL DEFAULT 0;

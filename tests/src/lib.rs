@@ -18,7 +18,7 @@ pub use chat::Chat;
 pub use database::{Database, Postgres};
 pub use model::{Answer, Model, Request, delta};
 pub use process::{Output, Process, binary, python, test_file};
-pub use proxy::Proxy;
+pub use proxy::{Proxy, Way};
 pub use socket::Socket;
 pub use terminal::Terminal;
 pub use vendors::Vendors;

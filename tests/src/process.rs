@@ -109,13 +109,21 @@ impl Process {
 
     /// Waits until the program has printed `text`, and returns the rest of that line.
     pub async fn printed(&mut self, text: &str) -> String {
+        self.try_printed(text).await.unwrap_or_else(|| panic!("{text:?} was not printed: {:#?}", self.output()))
+    }
+
+    /// [`Self::printed`], for a program that may end first.
+    pub async fn try_printed(&mut self, text: &str) -> Option<String> {
         let find = |output: &Output| {
             let mut lines = output.stdout.lines().chain(output.stderr.lines());
             lines.find_map(|line| Some(line.split_once(text)?.1.to_owned()))
         };
         tokio::time::timeout(PATIENCE, self.output.wait_for(|output| find(output).is_some())).await.ok();
-        let output = self.output();
-        find(&output).unwrap_or_else(|| panic!("{text:?} was not printed: {output:#?}"))
+        find(&self.output())
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     pub fn id(&self) -> u32 {
@@ -149,9 +157,13 @@ impl Process {
     }
 
     #[cfg(unix)]
+    pub fn pid(&self) -> rustix::process::Pid {
+        rustix::process::Pid::from_raw(self.child.id().unwrap().try_into().unwrap()).unwrap()
+    }
+
+    #[cfg(unix)]
     pub async fn terminate(&mut self) -> Output {
-        let pid = rustix::process::Pid::from_raw(self.child.id().unwrap().try_into().unwrap()).unwrap();
-        rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
+        rustix::process::kill_process(self.pid(), rustix::process::Signal::TERM).unwrap();
         self.exit().await
     }
 }

@@ -16,6 +16,7 @@ mod contracts;
 mod delivery;
 mod engines;
 mod exactly_once;
+mod faults;
 mod files;
 mod hosting;
 #[cfg(target_os = "linux")]

@@ -94,7 +94,8 @@ CREATE TABLE invite_rooms (
 
 -- The log. Its unique (room_id, seq) is what makes an append conditional on where the room stands.
 CREATE TABLE entries (
-    position INTEGER PRIMARY KEY,
+    -- Never used twice, which the search index relies on.
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
     room_id TEXT NOT NULL REFERENCES rooms (id) ON DELETE CASCADE,
     seq INTEGER NOT NULL,
     id TEXT NOT NULL UNIQUE,

@@ -17,6 +17,28 @@
 //! Agent::new(engine).system_prompt("You plan releases.").run(client, ["r1"]).await?;
 //! # Ok(()) }
 //! ```
+//!
+//! An engine is one function, and can be tried without a server:
+//!
+//! ```
+//! use pergola_sdk::engine::{Draft, EngineError, Entry, Prompt, Reply};
+//! use pergola_sdk::{Engine, async_trait, wire::build};
+//!
+//! struct Shout;
+//!
+//! #[async_trait]
+//! impl Engine for Shout {
+//!     async fn respond(&self, prompt: &Prompt, _: &Draft) -> Result<Reply, EngineError> {
+//!         let Some(Entry::User(said)) = prompt.entries.last() else { return Ok(Reply::silence()) };
+//!         Ok(Reply::text(said.to_uppercase()))
+//!     }
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), EngineError> {
+//! let prompt = build!(Prompt { entries: vec![Entry::User("ana: hello".into())] });
+//! assert_eq!(Shout.respond(&prompt, &Draft::default()).await?.text, "ANA: HELLO");
+//! # Ok(()) }
+//! ```
 
 mod agent;
 pub mod anygarden;

@@ -14,6 +14,7 @@ pub async fn keep(app: &App) -> Infallible {
                 tracing::error!(%room, %error, "cannot erase old messages");
             }
         }
+        app.store.trim_index().await.ok();
         tokio::time::sleep(ROUND).await;
     }
 }

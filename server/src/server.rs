@@ -139,12 +139,15 @@ impl Server {
             self.metrics.map(|(listener, _)| axum::serve(listener, metrics::router(app.clone())).into_future());
         let _scraping = scraping.map(|scraping| AbortOnDropHandle::new(tokio::spawn(scraping)));
         let cluster = self.cluster.map(|cluster| AbortOnDropHandle::new(tokio::spawn(cluster.run(app.clone()))));
+        let store = app.store.clone();
+        let indexing = AbortOnDropHandle::new(tokio::spawn(async move { store.keep_indexing().await }));
         tokio::select! {
             () = shutdown => {}
             never = app.rooms.keep_time() => match never {},
             never = retention::keep(&app) => match never {},
             never = hosting::supervise(&app) => match never {},
         }
+        drop(indexing);
         stop_listening.cancel();
         app.shutdown.cancel();
         app.tasks.close();

@@ -1,6 +1,6 @@
 //! A running server, and the people and agents that use it.
 
-use crate::{Chat, Database, Model, Output, Postgres, Process, Proxy, Socket, process};
+use crate::{Chat, Database, Model, Output, Postgres, Process, Proxy, Socket, http_client, process};
 use pergola_sdk::local::Home;
 use pergola_sdk::wire::rest::{AgentPatch, NewAgent, NewInvite, NewRoom, Registration, RoomPatch, Secret};
 use pergola_sdk::wire::{build, spending::Call};
@@ -258,9 +258,8 @@ impl Actor {
         self.request("GET", path, Value::Null).await
     }
 
-    async fn request(&self, method: &str, path: &str, body: Value) -> reqwest::Response {
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let mut request = client.request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url));
+    pub async fn request(&self, method: &str, path: &str, body: Value) -> reqwest::Response {
+        let mut request = http_client().request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url));
         if !self.token.expose().is_empty() {
             request = request.bearer_auth(self.token.expose());
         }

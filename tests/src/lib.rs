@@ -32,3 +32,8 @@ pub const PATIENCE: Duration = Duration::from_secs(if cfg!(feature = "live") { 4
 pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
+
+/// With no certificates to load, which takes longer than most tests' requests.
+pub fn http_client() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}

@@ -9,6 +9,22 @@ async function signIn(page: Page, password: string) {
 
 const tab = (page: Page, name: string) => dialog(page).getByRole("radio", { name }).click();
 
+test("a room admin sets how long messages are kept", async ({ team }) => {
+  const ana = await team.ana();
+  const openMore = async () => {
+    await button(ana.page, "Edit room").click();
+    await dialog(ana.page).getByText("More", { exact: true }).click();
+  };
+  await openMore();
+  await expect(dialog(ana.page)).toContainText("Messages are kept for good.");
+  await dialog(ana.page).getByRole("button", { name: "Edit", exact: true }).click();
+  await dialog(ana.page).getByLabel("Days to keep messages").fill("30");
+  await button(ana.page, "Save").click();
+  await expect(dialog(ana.page)).toHaveCount(0);
+  await openMore();
+  await expect(dialog(ana.page)).toContainText("Messages are erased after 30 days.");
+});
+
 test("Edit room changes settings, roles and members, live for the others", async ({ team }) => {
   const [ana, ben] = [await team.ana(), await team.ben()];
   await button(ana.page, "Edit room").click();

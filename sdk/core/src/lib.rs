@@ -13,6 +13,14 @@
 //! - [`amend`] edits, deletes and reacts to a message.
 //! - [`resume`] keeps a reader's place in the log.
 //! - [`access`] says what a role may do, and [`names`] what a name may be.
+//!
+//! ```
+//! use pergola_core::mentions::{Target, scan};
+//!
+//! let found = scan("@dev please, and not `@Ops`", ["Dev", "Ops"]);
+//! assert_eq!(found.len(), 1);
+//! assert_eq!(found[0].target, Target::Name("Dev"));
+//! ```
 
 pub mod access;
 pub mod amend;

@@ -55,7 +55,7 @@ fn is_context(message: &Message) -> bool {
     message.metadata.release().is_some_and(|release| release.as_context)
 }
 
-/// Its names are quoted, or are meant for another room.
+/// Its names are quoted, are meant for another room, or are in a run, which itself decides whom it wakes.
 fn names_nobody(message: &Message) -> bool {
-    message.metadata.notice_kind().is_some_and(NoticeKind::quotes_members) || is_delegating(message)
+    message.metadata.notice_kind().is_some_and(NoticeKind::quotes_members) || is_delegating(message) || (message.content.contains('@') && message.metadata.run().is_some())
 }

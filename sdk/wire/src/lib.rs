@@ -2,6 +2,16 @@
 //!
 //! The protocol is Anygarden v1, extended only by adding. Readers ignore unknown fields, frames and enum values, and
 //! every type here may grow, so build structs with [`build!`] and match enums with a wildcard arm.
+//!
+//! ```
+//! use pergola_wire::{ClientFrame, ServerFrame};
+//!
+//! let sent = serde_json::to_string(&ClientFrame::Send("hello".into()))?;
+//! assert_eq!(sent, r#"{"type":"send","content":"hello"}"#);
+//! let newer: ServerFrame = serde_json::from_str(r#"{"type":"from_a_later_version"}"#)?;
+//! assert_eq!(newer, ServerFrame::Unknown);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
 mod close;
 mod error;

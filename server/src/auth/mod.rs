@@ -1,5 +1,6 @@
 //! Who is calling: tokens, passwords and the login throttle.
 
+pub mod origin;
 mod passwords;
 mod secrets;
 mod sessions;

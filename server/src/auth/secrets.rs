@@ -7,7 +7,8 @@ use pergola_wire::rest::Secret;
 /// The prefix and 64 characters that are legal in a URL and in a subprotocol name.
 pub fn random_secret(prefix: &str) -> Secret {
     let mut bytes = [0; 48];
-    aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
+    // Not from AWS-LC, whose generator takes tens of milliseconds to seed itself.
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     format!("{prefix}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes)).into()
 }
 

@@ -2,10 +2,10 @@
 
 use super::{Created, created, extract::Body, sign_in::welcome};
 use crate::app::App;
-use crate::auth::digest;
+use crate::auth::{digest, origin};
 use crate::error::{ApiError, ApiResult, OnConflict};
 use crate::store::Credentials;
-use axum::{Json, extract::State};
+use axum::{Json, extract::State, http::HeaderMap};
 use pergola_core::names;
 use pergola_wire::rest::{GuestEntry, Registration, Secret, SetupStatus, SignIn};
 use pergola_wire::{AccountId, build};
@@ -32,7 +32,7 @@ pub async fn setup_status(State(app): State<App>) -> ApiResult<Json<SetupStatus>
     responses((status = 201, body = SignIn)),
     security()
 )]
-pub async fn register(State(app): State<App>, Body(form): Body<Registration>) -> ApiResult<Created<SignIn>> {
+pub async fn register(State(app): State<App>, headers: HeaderMap, Body(form): Body<Registration>) -> ApiResult<Created<SignIn>> {
     let code = form.code.as_ref().map(|code| digest(code.expose()));
     let is_setup_code = code == Some(digest(app.auth.setup_code.expose()));
     let invite = code.as_deref().filter(|_| !is_setup_code);
@@ -42,6 +42,9 @@ pub async fn register(State(app): State<App>, Body(form): Body<Registration>) ->
         None if is_setup_code && !becomes_owner => return Err(ApiError::forbidden(BAD_LINK)),
         None if !is_setup_code && !app.open_registration => {
             return Err(ApiError::forbidden("Registration is by invitation; ask an admin for a link"));
+        }
+        None if !is_setup_code && origin::is_foreign(&headers, &app.public_url) => {
+            return Err(ApiError::forbidden("This page is not at the server's address; open it at its --public-url"));
         }
         _ => {}
     }

@@ -60,12 +60,12 @@ impl Store {
     }
 }
 
-/// In order of creation, so that a table follows those that it refers to.
+/// In order of creation, so that a table follows those that it refers to. The search index is built anew.
 async fn tables(from: &mut Connection, to: &mut Connection) -> Result<Vec<Table>> {
     let query = sql::query_as::<(String, String, String)>(
         "SELECT relname::text, attname::text, format_type(atttypid, NULL) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
          WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND relname <> '_sqlx_migrations'
-           AND attnum > 0 AND NOT attisdropped
+           AND relname NOT LIKE 'search%' AND attnum > 0 AND NOT attisdropped
          ORDER BY c.oid, attnum",
     );
     let mut tables: Vec<Table> = Vec::new();

@@ -2,7 +2,7 @@
 
 use super::sql::{self, Connection, Text, Value};
 use super::{Result, Store, files, to_seq, to_sql};
-use pergola_wire::{AccountId, Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
+use pergola_wire::{Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
 use pergola_wire::{Change, ChangeKind, MessageUpdate, ServerFrame, ThreadSummary};
 use sqlx::FromRow;
 use std::ops::Range;
@@ -236,26 +236,15 @@ impl Store {
         let query = sql::query_as(
             "SELECT e.* FROM entries e LEFT JOIN turns t ON t.participant_id = $2 AND t.seq = e.seq
              WHERE e.room_id = $1 AND e.seq < $5 AND e.change IS NULL AND e.metadata ->> 'deleted_at' IS NULL
-               AND instr(lower(e.content), lower($4)) > 0
+               AND instr(lower(e.content), $4) > 0
                AND ($2 IS NULL OR e.participant_id = $2 OR t.policy = 'RESPOND' OR (
                    $3 AND e.metadata ->> 'unshared' IS NULL AND t.rule IS DISTINCT FROM 'not_allowed'
                    AND instr(coalesce(e.metadata ->> 'withheld_from', ''), $2) = 0))
              ORDER BY e.seq DESC LIMIT $6",
         );
         let (agent, shares) = agent.map(|(agent, shares)| (agent.as_str(), shares)).unzip();
-        let query = query.bind(room.as_str()).bind(agent).bind(shares).bind(text).bind(to_sql(before)).bind(limit);
+        let query = query.bind(room.as_str()).bind(agent).bind(shares).bind(text.to_ascii_lowercase()).bind(to_sql(before)).bind(limit);
         Ok(messages(query.fetch_all(&self.readers).await?).into_iter().rev().collect())
-    }
-
-    /// The latest messages in an account's rooms that hold `text`, newest first.
-    pub async fn search(&self, account: &AccountId, text: &str, limit: u32) -> Result<Vec<Message>> {
-        let query = sql::query_as(
-            "SELECT * FROM entries
-             WHERE room_id || '' IN (SELECT room_id FROM participants WHERE account_id = $1)
-               AND instr(lower(content), lower($2)) > 0
-             ORDER BY position DESC LIMIT $3",
-        );
-        Ok(messages(query.bind(account.as_str()).bind(text).bind(limit).fetch_all(&self.readers).await?))
     }
 }
 

@@ -18,6 +18,7 @@ mod retention;
 mod rooms;
 mod runs;
 mod schedules;
+mod search;
 mod shared;
 mod sql;
 #[cfg(test)]

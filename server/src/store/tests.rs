@@ -3,7 +3,7 @@
 use super::*;
 use pergola_wire::rest::{NewAgent, NewRoom, RoomPatch};
 use pergola_wire::spending::{Budget, BudgetUse, Call, Usage};
-use pergola_wire::{Message, Metadata, Release, Role, RoomId, build};
+use pergola_wire::{Change, Message, MessageUpdate, Metadata, Release, Role, RoomId, build};
 use serde_json::json;
 use std::sync::Arc;
 
@@ -122,4 +122,53 @@ async fn calls_that_start_together_see_each_other_in_the_budget() {
     };
     let admitted = futures_util::future::join_all(["a", "b", "c", "d", "e", "f"].map(start)).await;
     assert_eq!(admitted.into_iter().filter(|admitted| *admitted).count(), 2);
+}
+
+#[tokio::test]
+async fn the_index_finds_what_reading_every_message_would() {
+    let (bench, mut rng) = (Bench::new().await, fastrand::Rng::with_seed(1));
+    let (room, foreign) = (bench.room("a").await, bench.room("b").await);
+    bench.append(&foreign, saying([message(&foreign, 1, "zeppelin")])).await.unwrap();
+    let leave = sql::query("DELETE FROM participants WHERE room_id = $1").bind(foreign.as_str());
+    leave.execute(&bench.store.writer).await.unwrap();
+    let letters = Vec::from_iter("abcdefghijklmnoPQRSTU   결과회의록É".chars());
+    let mut log = Vec::from_iter((1..=11_000).map(|seq| {
+        let text = String::from_iter((0..rng.usize(..600)).map(|_| rng.choice(&letters).unwrap()));
+        message(&room, seq, if seq == 7 { "a ZEPPELIN\0 \u{1}" } else { &text })
+    }));
+    bench.append(&room, saying(log[..3000].to_vec())).await.unwrap();
+    // One edit ends up in the index, and one in the tail past it. Each takes the place of a message.
+    for (from, to, target) in [(3000, 10_999, 20), (10_999, 11_000, 10)] {
+        log[target].content = "now a Zeppelin".into();
+        log[from].content.clear();
+        let change = build!(Change { id: new_id(), seq: log[from].seq });
+        let edit = Entry::Update(build!(MessageUpdate { message: log[target].clone(), change }));
+        let mut append = saying(log[from + 1..to].to_vec());
+        append.entries.insert(0, edit);
+        bench.append(&room, append).await.unwrap();
+        bench.store.index(&mut Default::default()).await.unwrap();
+    }
+    let segments = async || sql::query("SELECT 1 FROM search_segments").fetch_all(&bench.store.readers).await.unwrap();
+    assert_eq!(segments().await.len(), 2);
+
+    let mut terms = Vec::from(["zeppelin", "\0 \u{1}", "absent", "a", "결과"].map(String::from));
+    for _ in 0..30 {
+        let text = log[rng.usize(..log.len())].content.chars();
+        terms.push(text.skip(rng.usize(..50)).take(rng.usize(1..30)).collect());
+    }
+    let lowered = Vec::from_iter(log.iter().rev().map(|message| (message.seq, message.content.to_ascii_lowercase())));
+    for term in terms.iter().filter(|term| !term.is_empty()) {
+        let (limit, lower) = (rng.u32(2..20), term.to_ascii_lowercase());
+        let expected = lowered.iter().filter(|(_, text)| text.contains(&lower)).take(limit as usize);
+        let found = bench.store.search(&bench.owner.id, term, limit).await.unwrap();
+        assert!(found.iter().map(|message| message.seq).eq(expected.map(|(seq, _)| *seq)), "{term}");
+    }
+    assert_eq!(bench.store.search(&bench.owner.id, "zeppelin", 9).await.unwrap().len(), 3);
+
+    bench.store.trim_index().await.unwrap();
+    assert_eq!(segments().await.len(), 2);
+    while bench.store.trim(&room, Timestamp::now()).await.unwrap() {}
+    bench.store.delete_room(&foreign).await.unwrap();
+    bench.store.trim_index().await.unwrap();
+    assert_eq!(segments().await.len(), 1);
 }

@@ -89,7 +89,7 @@ async fn takes_part(app: &TestApp, mut client: Client) {
 async fn an_outside_agent_takes_part_over_http() {
     let app = TestApp::start().await;
     let (agent, url) = (app.agent("Coder").await, format!("{}/mcp", app.url()));
-    let bare = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let bare = pergola_tests::http_client();
     assert_eq!(bare.post(&url).json(&json!({})).send().await.unwrap().status(), 401);
     takes_part(&app, Client::start(&app, &[&url], agent.token.expose()).await).await;
 }

@@ -3,12 +3,11 @@
 use pergola_sdk::Start;
 use pergola_sdk::wire::rest::HistoryQuery;
 use pergola_sdk::wire::{ErrorCode, Outgoing, Seq, build};
-use pergola_tests::{Process, TestApp};
+use pergola_tests::{Process, TestApp, http_client};
 use serde_json::{Value, json};
 
 async fn fetch(url: &str) -> (u16, String) {
-    let response =
-        reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap().get(url).send().await.unwrap();
+    let response = http_client().get(url).send().await.unwrap();
     (response.status().as_u16(), response.text().await.unwrap())
 }
 

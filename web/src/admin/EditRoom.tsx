@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { members, rooms } from "../api/routes";
 import type { ExportFormat, Room } from "../api/types";
 import { t } from "../i18n";
-import { closeDialog } from "../state/overlay";
+import { closeDialog, openDialog } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { go } from "../state/route";
 import { useSession } from "../state/session";
@@ -17,6 +17,7 @@ import { Choice, Field, type Fields, Form, Switch } from "../ui/Form";
 import { useAction } from "../ui/hooks";
 import { Failure } from "../ui/States";
 import { BudgetFields, readBudget } from "../usage/BudgetFields";
+import { Retention } from "./Retention";
 import { RoomMembers } from "./RoomMembers";
 import { readSpeakers, SpeakerFields } from "./SpeakerFields";
 
@@ -120,6 +121,8 @@ function More({ live, room }: { live: LiveRoom; room: Room }): VNode {
       ])}
       {live.canManage.value &&
         setting(t.archive, t.archiveHint, [[room.archived_at ? t.unarchive : t.archive, archive]])}
+      {live.canManage.value &&
+        setting(t.retention, t.keptFor(room.retention_days), [[t.edit, () => openDialog(<Retention room={room} />)]])}
       {!room.is_dm && setting(t.leaveRoom, t.leaveRoomText, [[t.leave, leave]])}
       {live.isOwner.value && setting(t.deleteRoom, t.deleteRoomText, [[t.delete, remove]])}
       <Failure error={action.error} />

@@ -684,6 +684,10 @@ answer_seconds: number,
  */
 chain_limit: number, 
 /**
+ * Messages older than this are erased; 0 keeps them.
+ */
+retention_days: number, 
+/**
  * Whether its agents may start runs.
  */
 agents_start_runs: boolean, 
@@ -718,6 +722,10 @@ answer_seconds: number,
  */
 chain_limit: number, 
 /**
+ * Messages older than this are erased; 0 keeps them.
+ */
+retention_days: number, 
+/**
  * Whether its agents may start runs.
  */
 agents_start_runs: boolean, 
@@ -738,7 +746,11 @@ orchestrator_agent_id: AccountId | null,
 /**
  * 1 to 86,400.
  */
-answer_seconds: number | null, chain_limit: number | null, agents_start_runs: boolean | null, 
+answer_seconds: number | null, chain_limit: number | null, 
+/**
+ * What is older is erased at once. 0 keeps everything.
+ */
+retention_days: number | null, agents_start_runs: boolean | null, 
 /**
  * An archived room can be read but not written to.
  */

@@ -69,6 +69,12 @@ export const en = {
   archived: "Archived",
   archivedText: "This room is archived, and can only be read.",
   archiveHint: "Keeps the messages, and stops new ones.",
+  retention: "Retention",
+  keptFor: (days: number): string =>
+    days ? `Messages are erased after ${days} ${days === 1 ? "day" : "days"}.` : "Messages are kept for good.",
+  retentionDays: "Days to keep messages",
+  retentionDaysHint:
+    "Older messages and their files are erased when you save, and cannot be brought back. 0 keeps all.",
   chainLimit: "Chain limit",
   chainLimitHint: "How often agents may wake each other before a person has a say. 0 is no limit.",
   deleteRoom: "Delete room",

@@ -2,7 +2,8 @@
 
 use clap::builder::BoolishValueParser;
 use pergola_sdk::local::Home;
-use pergola_sdk::profile::yaml::{self, UnknownKeys};
+use pergola_sdk::profile::{UnknownKeys, parse_yaml};
+use pergola_sdk::text::read_settings;
 use pergola_server::Config;
 use serde::Deserialize;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -55,7 +56,7 @@ impl Settings {
         let Some(path) = named.or_else(|| Some(home.path().join("pergola.yaml")).filter(|usual| usual.exists())) else {
             return Ok(self);
         };
-        let file = yaml::read::<Option<Self>>(&path, UnknownKeys::Refuse)?.unwrap_or_default();
+        let file = parse_yaml::<Option<Self>>(&read_settings(&path)?, &path, UnknownKeys::Refuse)?.unwrap_or_default();
         let folder = path.parent().unwrap_or(&path);
         let beside = |name: String| {
             Some(folder.join(&name)).filter(|path| path.is_file()).map_or(name, |path| path.display().to_string())

@@ -42,7 +42,7 @@ struct Options {
     /// Messages to catch up on in `replay`
     #[arg(long, default_value = "100000")]
     missed: NonZeroUsize,
-    /// Messages to look through in `search`
+    /// Messages to store in `search` and `growth`
     #[arg(long, default_value = "1000000")]
     stored: NonZeroUsize,
     /// Run Pergola on this PostgreSQL database, which keeps what the benchmark stores
@@ -73,8 +73,8 @@ async fn main() -> Result<()> {
         for _ in 0..options.rounds.get() {
             for &peer in &peers {
                 let round = async {
-                    let server = Server::start(peer, &options).await?;
-                    let outcome = LocalSet::new().run_until(scenario.run(&server, &options)).await;
+                    let mut server = Server::start(peer, &options).await?;
+                    let outcome = LocalSet::new().run_until(scenario.run(&mut server, &options)).await;
                     let outcome = outcome.with_context(|| server.log());
                     server.stop().await?;
                     outcome

@@ -60,10 +60,16 @@ impl Server {
         Ok(server)
     }
 
+    /// Kills every node and starts the first again. Returns how long that took to be healthy.
+    pub async fn restart(&mut self, options: &Options) -> Result<Duration> {
+        self.stop().await?;
+        self.add_node(options).await
+    }
+
     async fn add_node(&mut self, options: &Options) -> Result<Duration> {
         let port = TcpListener::bind("127.0.0.1:0").await?.local_addr()?.port();
-        let home = self.folder.path().join(port.to_string());
-        fs::create_dir(&home)?;
+        let home = self.folder.path().join(self.ports.len().to_string());
+        fs::create_dir_all(&home)?;
         let log = fs::File::options().create(true).append(true).open(self.folder.path().join("log"))?;
         let mut command = command(self.peer, port, &home, options)?;
         // None of the developer's settings, and nothing left in their home.
@@ -95,8 +101,9 @@ impl Server {
     }
 
     /// Returns once the processes are gone, so that they take nothing from the next round.
-    pub async fn stop(mut self) -> Result<()> {
-        for child in &mut self.children {
+    pub async fn stop(&mut self) -> Result<()> {
+        (self.ports, self.processes) = (vec![], vec![]);
+        for mut child in self.children.drain(..) {
             child.kill().await?;
         }
         Ok(())

@@ -62,7 +62,7 @@ async fn a_webhooks_curl_line_works_and_what_nobody_typed_says_so() {
     let created = admin(&app, "webhooks|create|r1|CI").await;
     let [_, header, _, body, _, url, _] = created.split('\'').collect::<Vec<_>>()[..] else { panic!("{created}") };
     let (name, value) = header.split_once(": ").unwrap();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let client = pergola_tests::http_client();
     assert_eq!(client.post(url).header(name, value).body(body.to_owned()).send().await.unwrap().status(), 200);
     let listed = admin(&app, "webhooks|list|r1").await;
     assert!(listed.contains(url) && !listed.contains(&value["Bearer ".len()..]), "{listed}");

@@ -6,7 +6,7 @@ use pergola_sdk::wire::{Metadata, Policy};
 use reqwest::RequestBuilder;
 
 fn unsigned(hook: &Webhook) -> RequestBuilder {
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap().post(&hook.url)
+    pergola_tests::http_client().post(&hook.url)
 }
 
 fn token(hook: &Webhook) -> &str {

@@ -12,7 +12,19 @@ use std::time::{Duration, Instant};
 
 pub async fn answers(server: &Server) -> Result<Outcome> {
     let site = Site::new(server, 40, 1).await?;
-    let (swarm, mut times) = (Swarm::start(&site, 5).await?, vec![]);
+    let swarm = Swarm::start(&site, 5).await?;
+    let mut times = ask(&site, &swarm).await?;
+    let figures = vec![
+        ("Question to stored reply, p50 ms", quantile(&mut times, 0.5)),
+        ("Question to stored reply, p99 ms", quantile(&mut times, 0.99)),
+        ("MiB of the agents' process", Usage::of(&[swarm.process])?.resident_mib),
+    ];
+    Ok(Outcome { figures, ..Outcome::default() })
+}
+
+/// Asks each agent in turn, and returns how many ms each reply took.
+pub async fn ask(site: &Site<'_>, swarm: &Swarm) -> Result<Vec<f64>> {
+    let mut times = vec![];
     for (room, names) in swarm.names.iter().enumerate() {
         let mut person = site.connect(room, 0, "").await?;
         for name in names {
@@ -24,12 +36,7 @@ pub async fn answers(server: &Server) -> Result<Outcome> {
             ensure!(reply.contains(&format!("\"sender_name\":\"{name}\"")), "{name} was asked, but got {reply}");
         }
     }
-    let figures = vec![
-        ("Question to stored reply, p50 ms", quantile(&mut times, 0.5)),
-        ("Question to stored reply, p99 ms", quantile(&mut times, 0.99)),
-        ("MiB of the agents' process", Usage::of(&[swarm.process])?.resident_mib),
-    ];
-    Ok(Outcome { figures, ..Outcome::default() })
+    Ok(times)
 }
 
 pub async fn streaming(server: &Server, time: Duration) -> Result<Outcome> {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod memory;
+mod scale;
 mod search;
 mod traffic;
 
@@ -34,6 +35,10 @@ pub enum Scenario {
     Streaming,
     /// Searches through English and Korean messages in 10 rooms
     Search,
+    /// 100,000 messages in 100 rooms, and then ten times both
+    Growth,
+    /// 200 messages a second in 20 rooms; every 10 s all sockets are replaced, 20 agents answer, and someone searches
+    Soak,
 }
 
 impl Scenario {
@@ -41,11 +46,11 @@ impl Scenario {
         match self {
             Self::Fanout | Self::Rooms | Self::Latency | Self::Idle => &[Pergola, Nats, JetStream, Relay],
             Self::Start => &[Pergola, Nats, JetStream, Relay, Anygarden],
-            Self::Slow | Self::Replay | Self::Agents | Self::Streaming | Self::Search => &[Pergola],
+            _ => &[Pergola],
         }
     }
 
-    pub async fn run(self, server: &Server, options: &Options) -> Result<Outcome> {
+    pub async fn run(self, server: &mut Server, options: &Options) -> Result<Outcome> {
         match self {
             Self::Fanout => traffic::fanout(server, options.seconds).await,
             Self::Rooms => traffic::rooms(server, options.seconds).await,
@@ -57,6 +62,8 @@ impl Scenario {
             Self::Agents => agents::answers(server).await,
             Self::Streaming => agents::streaming(server, options.seconds).await,
             Self::Search => search::run(server, options.stored.get()).await,
+            Self::Growth => scale::growth(server, options).await,
+            Self::Soak => scale::soak(server, options.seconds).await,
         }
     }
 }

@@ -1,5 +1,9 @@
 //! Who may do what.
 
+mod cast;
+mod leaks;
+mod table;
+
 use pergola_sdk::wire::{Role, rest::NewToken};
 use pergola_tests::{Actor, Socket, TestApp};
 use serde_json::{Value, json};
@@ -9,72 +13,6 @@ async fn with_role(app: &TestApp, name: &str, role: Role) -> (Actor, String) {
     let id = app.owner.room("r1").await.unwrap().participants.pop().unwrap().id;
     app.owner.set_role("r1", &id, role).await.unwrap();
     (actor, id.to_string())
-}
-
-#[tokio::test]
-async fn each_route_admits_exactly_the_callers_that_it_should() {
-    let app = TestApp::start().await;
-    let ((observer, _), (member, member_id)) =
-        (with_role(&app, "olga", Role::Observer).await, with_role(&app, "max", Role::Member).await);
-    let ((admin, _), (owner, owner_id)) =
-        (with_role(&app, "ada", Role::Admin).await, with_role(&app, "oona", Role::Owner).await);
-    let (nobody, outsider, agent) =
-        (app.actor("", "".into()), app.person_in("otto", &[]).await, app.agent("Bot").await);
-    let callers = [nobody, outsider, observer, agent, member, admin, owner];
-    // One letter for each caller above: y if it is admitted.
-    let table = [
-        ("GET /auth/me", Value::Null, "-yyyyyy"),
-        ("GET /users", Value::Null, "-yy-yyy"),
-        ("GET /agents", Value::Null, "-yy-yyy"),
-        ("GET /search?q=x", Value::Null, "-yy-yyy"),
-        ("POST /projects", json!({"name": "p"}), "-yy-yyy"),
-        ("GET /rooms/r1", Value::Null, "--yyyyy"),
-        ("GET /rooms/r1/participants", Value::Null, "--yyyyy"),
-        ("GET /rooms/r1/sub-rooms", Value::Null, "--yyyyy"),
-        ("GET /rooms/r1/messages", Value::Null, "--yyyyy"),
-        ("GET /rooms/r1/turns", Value::Null, "--yyyyy"),
-        ("PUT /rooms/r1/read", json!({"seq": 0}), "--yyyyy"),
-        ("GET /rooms/r1/export", Value::Null, "--y-yyy"),
-        ("POST /rooms/r1/files?name=a", json!({}), "---yyyy"),
-        ("POST /agents/Bot/direct", Value::Null, "-yy-yyy"),
-        ("GET /providers", Value::Null, "-------"),
-        ("GET /providers/ollama/models", Value::Null, "-------"),
-        ("POST /providers/ollama/test", json!({}), "-------"),
-        ("PATCH /users/x", json!({}), "-------"),
-        ("GET /rooms/r1/memory?budget=1", Value::Null, "---y---"),
-        ("POST /rooms/r1/messages", json!({"content": "x"}), "---yyyy"),
-        ("POST /rooms/r1/stop", json!({}), "----yyy"),
-        ("POST /rooms/r1/retry", json!({}), "----yyy"),
-        ("POST /rooms/r1/continue", Value::Null, "----yyy"),
-        ("POST /rooms/r1/sub-rooms", json!({"name": "sub"}), "----yyy"),
-        ("PATCH /rooms/r1", json!({"context_window_enabled": false}), "-----yy"),
-        ("PUT /rooms/r1/representative", json!({"agent_id": null}), "-----yy"),
-        ("POST /rooms/r1/participants", json!({"name": "max"}), "-----yy"),
-        ("POST /rooms/r1/participants", json!({"name": "max", "role": "owner"}), "------y"),
-        (&format!("PATCH /rooms/r1/participants/{member_id}"), json!({"role": "member"}), "-----yy"),
-        (&format!("PATCH /rooms/r1/participants/{owner_id}"), json!({"role": "owner"}), "------y"),
-        ("DELETE /rooms/r1", Value::Null, "------y"),
-        ("POST /agents", json!({"name": "New"}), "-------"),
-        ("PUT /agents/Bot", json!({"context_window_opt_out": true}), "-------"),
-        ("POST /agents/Bot/token", json!({}), "-------"),
-        ("DELETE /agents/Bot/token", Value::Null, "-------"),
-        ("DELETE /agents/Bot", Value::Null, "-------"),
-        ("POST /invites", json!({}), "-------"),
-        ("GET /invites", Value::Null, "-------"),
-        ("DELETE /invites/x", Value::Null, "-------"),
-        (&format!("DELETE /rooms/r1/participants/{owner_id}"), Value::Null, "------y"),
-    ];
-    for (route, body, expected) in table {
-        let mut admitted = String::new();
-        for caller in &callers {
-            admitted.push(match caller.http(route, body.clone()).await.0 {
-                401 | 403 => '-',
-                200..300 | 409 => 'y',
-                other => panic!("{route} answered {other}"),
-            });
-        }
-        assert_eq!(admitted, expected, "{route} {body}");
-    }
 }
 
 #[tokio::test]

@@ -1,0 +1,93 @@
+//! Bloom filters of the log's blocks, stored slot by slot, so that a search reads a few bytes of each segment.
+
+/// A block ends with the entry that takes it past this weight.
+const BLOCK_WEIGHT: usize = 4096;
+/// Counted for each entry beside its text, so that a block of short ones is also quick to read.
+pub const ENTRY_WEIGHT: usize = 32;
+/// What a segment holds at least.
+pub const SEGMENT_WEIGHT: usize = BLOCKS * BLOCK_WEIGHT;
+const BLOCKS: usize = 512;
+/// One bit for each block.
+pub const SLOT_BYTES: usize = BLOCKS / 8;
+/// A part, with its key, fills one SQLite page.
+pub const PART_BYTES: usize = 62 * SLOT_BYTES;
+/// About a third of a block's bits end up set.
+const SLOTS: usize = 512 * PART_BYTES / SLOT_BYTES;
+const SLOTS_PER_GRAM: usize = 3;
+const WIDEST_GRAM: usize = 4;
+/// More would cost more to read than the blocks that they rule out.
+const PROBES: usize = 20;
+
+/// A segment while it is built.
+pub struct Segment {
+    ends: Vec<i64>,
+    bits: Vec<u8>,
+    /// The open block's filter. It fits the processor's cache, and `bits` does not.
+    filter: Vec<u8>,
+    weight: usize,
+    last: i64,
+}
+
+impl Segment {
+    pub fn new() -> Self {
+        Self { ends: Vec::new(), bits: vec![0; SLOTS * SLOT_BYTES], filter: vec![0; SLOTS], weight: 0, last: 0 }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.ends.len() == BLOCKS
+    }
+
+    pub fn add(&mut self, position: i64, text: &str) {
+        let text = text.as_bytes().to_ascii_lowercase();
+        for width in 1..=WIDEST_GRAM {
+            for gram in text.windows(width) {
+                slots(gram).into_iter().for_each(|slot| self.filter[slot] = 1);
+            }
+        }
+        (self.last, self.weight) = (position, self.weight + text.len() + ENTRY_WEIGHT);
+        if self.weight >= BLOCK_WEIGHT {
+            self.end_block();
+        }
+    }
+
+    fn end_block(&mut self) {
+        let (byte, bit) = (self.ends.len() / 8, self.ends.len() % 8);
+        for (bits, is_set) in self.bits[byte * SLOTS..].iter_mut().zip(&mut self.filter) {
+            *bits |= std::mem::take(is_set) << bit;
+        }
+        self.ends.push(self.last);
+        self.weight = 0;
+    }
+
+    /// The blocks' last positions, and the slots one after another.
+    pub fn finish(mut self) -> (Vec<i64>, Vec<u8>) {
+        if self.weight > 0 {
+            self.end_block();
+        }
+        let by_slot = (0..self.bits.len()).map(|place| self.bits[place % SLOT_BYTES * SLOTS + place / SLOT_BYTES]);
+        (self.ends, by_slot.collect())
+    }
+}
+
+/// Slots that every block which holds `text` is in. `text` is in ASCII lower case.
+pub fn probes(text: &str) -> Vec<usize> {
+    let mut probes = Vec::new();
+    for width in (1..=WIDEST_GRAM).rev() {
+        let grams = text.as_bytes().windows(width).step_by(text.len().div_ceil(PROBES).max(1));
+        // One slot each of many grams rules out more than all the slots of a few.
+        for slot in (0..SLOTS_PER_GRAM).flat_map(|place| grams.clone().map(move |gram| slots(gram)[place])) {
+            if probes.len() < PROBES && !probes.contains(&slot) {
+                probes.push(slot);
+            }
+        }
+    }
+    probes
+}
+
+/// Part of the stored format: a change needs a migration that empties the index.
+fn slots(gram: &[u8]) -> [usize; SLOTS_PER_GRAM] {
+    let key = gram.iter().fold(1, |key, &byte| key << 8 | u64::from(byte));
+    let mixed = key.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    [44, 24, 4].map(|shift| (((mixed >> shift & 0xF_FFFF) * SLOTS as u64) >> 20) as usize)
+}

@@ -1,0 +1,27 @@
+// How long a room keeps its messages. It has a dialog of its own, because saving it erases at once.
+
+import type { VNode } from "preact";
+import { rooms } from "../api/routes";
+import type { Room } from "../api/types";
+import { t } from "../i18n";
+import { closeDialog } from "../state/overlay";
+import { Dialog } from "../ui/Dialog";
+import { Field, type Fields, Form } from "../ui/Form";
+
+export function Retention({ room }: { room: Room }): VNode {
+  const submit = async (field: Fields): Promise<void> => {
+    await rooms.update(room.id, { retention_days: Number(field("days")) });
+    closeDialog();
+  };
+  return (
+    <Dialog title={t.retention}>
+      <Form label={t.save} submit={submit}>
+        <Field label={t.retentionDays} hint={t.retentionDaysHint}>
+          {(props) => (
+            <input {...props} name="days" type="number" min={0} defaultValue={String(room.retention_days)} required />
+          )}
+        </Field>
+      </Form>
+    </Dialog>
+  );
+}

@@ -28,6 +28,7 @@ mod protocol_commands;
 #[cfg(unix)]
 mod python_sdk;
 mod real_model;
+mod releases;
 mod routing;
 mod runs;
 mod spending;

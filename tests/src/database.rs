@@ -53,7 +53,7 @@ impl Database {
     pub async fn fail_inserts(&self, table: &str, condition: &str, message: &str) {
         let trigger = format!("CREATE TRIGGER fault BEFORE INSERT ON {table} FOR EACH ROW WHEN ({condition})");
         self.sql(&match self {
-            Self::Sqlite(_) => format!("{trigger} BEGIN SELECT RAISE(FAIL, '{message}'); END"),
+            Self::Sqlite(_) => format!("{trigger} BEGIN SELECT RAISE(ABORT, '{message}'); END"),
             Self::Postgres { .. } => format!(
                 "CREATE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE '{message}'; END $$;
                  {trigger} EXECUTE FUNCTION fault()"

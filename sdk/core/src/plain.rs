@@ -57,5 +57,7 @@ fn is_context(message: &Message) -> bool {
 
 /// Its names are quoted, are meant for another room, or are in a run, which itself decides whom it wakes.
 fn names_nobody(message: &Message) -> bool {
-    message.metadata.notice_kind().is_some_and(NoticeKind::quotes_members) || is_delegating(message) || (message.content.contains('@') && message.metadata.run().is_some())
+    message.metadata.notice_kind().is_some_and(NoticeKind::quotes_members)
+        || is_delegating(message)
+        || (message.content.contains('@') && message.metadata.run().is_some())
 }

@@ -32,7 +32,11 @@ pub async fn setup_status(State(app): State<App>) -> ApiResult<Json<SetupStatus>
     responses((status = 201, body = SignIn)),
     security()
 )]
-pub async fn register(State(app): State<App>, headers: HeaderMap, Body(form): Body<Registration>) -> ApiResult<Created<SignIn>> {
+pub async fn register(
+    State(app): State<App>,
+    headers: HeaderMap,
+    Body(form): Body<Registration>,
+) -> ApiResult<Created<SignIn>> {
     let code = form.code.as_ref().map(|code| digest(code.expose()));
     let is_setup_code = code == Some(digest(app.auth.setup_code.expose()));
     let invite = code.as_deref().filter(|_| !is_setup_code);

@@ -5,12 +5,12 @@ use crate::store::{self, Entry, Store};
 use crate::websocket::{Frames, Sink};
 use futures_util::FutureExt;
 use pergola_core::plain;
-use pergola_wire::{CloseReason, RoomId, Seq};
+use pergola_wire::{CloseReason, RoomId};
 use std::{io, time::Duration};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
 pub const PING_INTERVAL: Duration = Duration::from_secs(30);
-/// Bounds what a replay holds in memory: this many messages of the largest size are 16 MiB.
+/// A replay holds two pages in memory. This many messages of the largest size are 16 MiB.
 const PAGE_ENTRIES: u32 = 128;
 
 struct Writer<'a> {
@@ -63,8 +63,8 @@ impl Writer<'_> {
 
     /// Sends a backlog, unless the socket is closed first.
     async fn replay(&mut self, backlog: Backlog) -> io::Result<Option<CloseReason>> {
-        let Backlog { mut after, through, defuse } = backlog;
-        while after < through {
+        let (mut after, mut entries) = (backlog.after, Vec::new());
+        while after < backlog.through || !entries.is_empty() {
             if let Some(reason) = self.outbox.close_reason() {
                 return Ok(Some(reason));
             }
@@ -74,30 +74,36 @@ impl Writer<'_> {
             if let Some(pong) = self.outbox.take_pong() {
                 self.sink.feed(pong);
             }
-            let entries = self.page(after, through, defuse).await.unwrap_or_else(|error| {
+            let reading = page(self.store, self.room, Backlog { after, ..backlog });
+            let sending = async { self.sink.send(Frames::text(entries.into_iter().map(Entry::into_frame))).await };
+            let (read, sent) = tokio::join!(biased; reading, sending);
+            sent?;
+            entries = read.unwrap_or_else(|error| {
                 tracing::error!(room = %self.room, %error, "cannot read the log");
                 Vec::new()
             });
-            if entries.is_empty() {
+            if entries.is_empty() && after < backlog.through {
                 self.outbox.close(CloseReason::ServerFault);
             }
             after = entries.last().map_or(after, Entry::seq);
-            self.sink.send(Frames::text(entries.into_iter().map(Entry::into_frame))).await?;
         }
         Ok(None)
     }
+}
 
-    async fn page(&self, after: Seq, through: Seq, defuse: Option<bool>) -> store::Result<Vec<Entry>> {
-        let mut entries = self.store.log(self.room, after, through, PAGE_ENTRIES).await?;
-        for entry in &mut entries {
-            if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry) {
-                let run = match plain::assigning_run(message) {
-                    Some(id) => self.store.run(self.room, &id).await?,
-                    None => None,
-                };
-                plain::adapt(message, context_window_enabled, run.as_ref());
-            }
-        }
-        Ok(entries)
+async fn page(store: &Store, room: &RoomId, Backlog { after, through, defuse }: Backlog) -> store::Result<Vec<Entry>> {
+    if after >= through {
+        return Ok(Vec::new());
     }
+    let mut entries = store.log(room, after, through, PAGE_ENTRIES).await?;
+    for entry in &mut entries {
+        if let (Some(context_window_enabled), Entry::Message(message)) = (defuse, entry) {
+            let run = match plain::assigning_run(message) {
+                Some(id) => store.run(room, &id).await?,
+                None => None,
+            };
+            plain::adapt(message, context_window_enabled, run.as_ref());
+        }
+    }
+    Ok(entries)
 }

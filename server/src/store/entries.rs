@@ -2,8 +2,9 @@
 
 use super::sql::{self, Connection, Text, Value};
 use super::{Result, Store, files, to_seq, to_sql};
-use pergola_wire::{Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
 use pergola_wire::{Change, ChangeKind, MessageUpdate, ServerFrame, ThreadSummary};
+use pergola_wire::{Message, MessageId, Metadata, ParticipantId, Release, RoomId, Seq, Timestamp, build};
+use serde::Deserialize;
 use sqlx::FromRow;
 use std::ops::Range;
 
@@ -58,7 +59,10 @@ pub struct Thread {
     pub last_agent: Option<ParticipantId>,
 }
 
-#[derive(FromRow)]
+const ENTRY_FIELDS: &str = "room_id, seq, id, participant_id, sender_name, client_id, root_message_id, reply_to_seq,
+                            created_at, change, target_seq, metadata, content";
+
+#[derive(Deserialize, FromRow)]
 pub(super) struct EntryRow {
     room_id: String,
     seq: i64,
@@ -115,8 +119,9 @@ impl Store {
             "SELECT * FROM entries WHERE room_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
         );
         let query = query.bind(room.as_str()).bind(to_sql(after)).bind(to_sql(through)).bind(limit);
-        let mut entries = Vec::new();
-        for row in query.fetch_all(&self.readers).await? {
+        let rows = query.fetch_packed(ENTRY_FIELDS, &self.readers).await?;
+        let mut entries = Vec::with_capacity(rows.len());
+        for row in rows {
             let Some((kind, target)) = row.change.as_deref().map(ChangeKind::from).zip(row.target_seq) else {
                 entries.push(Entry::Message(row.into()));
                 continue;
@@ -243,7 +248,13 @@ impl Store {
              ORDER BY e.seq DESC LIMIT $6",
         );
         let (agent, shares) = agent.map(|(agent, shares)| (agent.as_str(), shares)).unzip();
-        let query = query.bind(room.as_str()).bind(agent).bind(shares).bind(text.to_ascii_lowercase()).bind(to_sql(before)).bind(limit);
+        let query = query
+            .bind(room.as_str())
+            .bind(agent)
+            .bind(shares)
+            .bind(text.to_ascii_lowercase())
+            .bind(to_sql(before))
+            .bind(limit);
         Ok(messages(query.fetch_all(&self.readers).await?).into_iter().rev().collect())
     }
 }
@@ -251,6 +262,13 @@ impl Store {
 pub(super) async fn last_seq(connection: &mut Connection, room: &RoomId) -> Result<Seq> {
     let query = sql::query_scalar("SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = $1");
     Ok(to_seq(query.bind(room.as_str()).fetch_one(connection).await?))
+}
+
+/// Whether [`insert`] needs only one statement for these.
+pub(super) fn are_one_insert<'a>(entries: impl Iterator<Item = &'a Entry>) -> bool {
+    entries.enumerate().all(|(place, entry)| {
+        place < ROWS_PER_INSERT && matches!(entry, Entry::Message(message) if message.metadata.attachments().is_empty())
+    })
 }
 
 pub(super) async fn insert(tx: &mut Connection, entries: &[&Entry]) -> Result<()> {

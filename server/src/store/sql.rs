@@ -4,6 +4,7 @@
 //! `instr` and `->>` on text to match SQLite's. `column || ''` keeps SQLite's planner off that column's index.
 
 use futures_util::TryStreamExt;
+use serde::{Deserialize, de::DeserializeOwned};
 use sqlx::postgres::{PgRow, PgValueRef};
 use sqlx::sqlite::{SqliteRow, SqliteValueRef};
 use sqlx::{AssertSqlSafe, Decode, FromRow, PgConnection, PgPool, Postgres, SqlSafeStr, SqlStr, Sqlite, SqlitePool};
@@ -13,6 +14,8 @@ use std::borrow::Cow;
 /// PostgreSQL's text cannot hold NUL, so there it is this and a `0`, and this is itself and a `1`. JSON and names hold
 /// neither, and every other column that users fill is read as [`Text`].
 const ESCAPE: char = '\u{1}';
+/// Packing takes many times a row's size in memory, and saves nothing on a row that is longer than this.
+const PACKED_BYTES: u32 = 8 * 1024;
 
 #[derive(Clone)]
 pub enum Pool {
@@ -144,7 +147,7 @@ impl<'a> From<&'a Option<String>> for Value<'a> {
 }
 
 /// A text column that may hold any character.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Text(pub String);
 
 impl From<Text> for String {
@@ -304,6 +307,28 @@ impl<'a, T: Send> Query<'a, T> {
             }
             Ok(all)
         })
+    }
+
+    /// A quicker `fetch_all` for many short rows. SQLite's rows cross a thread one by one, so it is asked for one JSON
+    /// value instead. `columns` are in the order of `T`'s fields, and one of them is `content`.
+    pub async fn fetch_packed(self, columns: &str, pool: &Pool) -> Result<Vec<T>>
+    where
+        T: DeserializeOwned,
+    {
+        if let Pool::Sqlite(_) = pool {
+            let mut packed = build::<(i64, String)>(format!(
+                "SELECT count(*), json_group_array(json_array({columns}))
+                                  FILTER (WHERE octet_length(content) <= {PACKED_BYTES}) FROM ({})",
+                self.sql
+            ));
+            packed.values.clone_from(&self.values);
+            let (count, json) = packed.fetch_one(pool).await?;
+            let rows: Vec<T> = serde_json::from_str(&json).map_err(|error| sqlx::Error::Decode(error.into()))?;
+            if rows.len() as i64 == count {
+                return Ok(rows);
+            }
+        }
+        self.fetch_all(pool).await
     }
 
     pub async fn fetch_optional(self, on: impl Into<On<'_>>) -> Result<Option<T>> {

@@ -86,6 +86,22 @@ async fn any_text_comes_back_as_it_was_and_can_be_found() {
 }
 
 #[tokio::test]
+async fn the_log_reads_the_same_whether_its_entries_are_short_or_long() {
+    let bench = Bench::new().await;
+    let room = bench.room("a").await;
+    let texts = ["\0\u{1}\"\\ 결과 😀", "[1]", "12", &"long\0".repeat(9000), ""];
+    let mut sent = Vec::from_iter((1..).zip(texts).map(|(seq, text)| message(&room, seq, text)));
+    (sent[0].client_id, sent[1].reply_to_seq, sent[1].sender_name) = (Some("\0".into()), Some(Seq(1)), "ana".into());
+    (sent[2].root_message_id, sent[2].parent_message_id) = (Some(sent[0].id.clone()), Some(sent[0].id.clone()));
+    sent[2].metadata.insert("own", "\0");
+    bench.append(&room, saying(sent.clone())).await.unwrap();
+    for limit in 1..=5 {
+        let log = bench.store.log(&room, Seq(0), Seq::MAX, limit).await.unwrap();
+        assert!(log.iter().map(Entry::message).eq(&sent[..limit as usize]), "{limit}");
+    }
+}
+
+#[tokio::test]
 async fn a_release_marks_entries_with_and_without_metadata() {
     let bench = Bench::new().await;
     let room = bench.room("a").await;

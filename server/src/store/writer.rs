@@ -104,7 +104,11 @@ pub(super) fn spawn(pool: Pool, node: Option<Node>) -> Queue {
 }
 
 async fn begin_and_commit(pool: &Pool, node: Option<&Node>, appends: &[Arc<Append>]) -> Result<Vec<bool>> {
-    commit(pool.begin_append().await?, node, appends).await
+    // One statement is a transaction by itself, which saves two trips to SQLite's thread.
+    let is_one_statement = node.is_none()
+        && appends.iter().all(|append| append.has_only_entries())
+        && entries::are_one_insert(appends.iter().flat_map(|append| &append.entries));
+    commit(if is_one_statement { pool.acquire().await? } else { pool.begin_append().await? }, node, appends).await
 }
 
 /// Says of each append whether it was stored: not if another node has moved its room on, or is doing so.

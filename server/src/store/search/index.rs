@@ -23,7 +23,8 @@ impl Store {
 
     /// Indexes all but less than a segment's worth.
     pub(in crate::store) async fn index(&self, tail: &mut Tail) -> Result<()> {
-        let last: i64 = sql::query_scalar("SELECT coalesce(max(position), 0) FROM entries").fetch_one(&self.readers).await?;
+        let last: i64 =
+            sql::query_scalar("SELECT coalesce(max(position), 0) FROM entries").fetch_one(&self.readers).await?;
         if last <= tail.weighed {
             return Ok(());
         }
@@ -79,11 +80,12 @@ impl Store {
     async fn seal(&self, after: i64, through: i64) -> Result<()> {
         let (mut segment, mut covered) = (Segment::new(), after);
         while covered < through && !segment.is_full() {
-            let mut query =
-                sql::build::<(i64, Text)>(format!("SELECT e.position, coalesce(t.content, e.content) FROM {CURRENT}"));
+            let mut query = sql::build::<(i64, Text)>(format!(
+                "SELECT e.position, coalesce(t.content, e.content) AS content FROM {CURRENT}"
+            ));
             query.push(" WHERE e.position > ").push_bind(covered).push(" AND e.position <= ").push_bind(through);
             query.push(" ORDER BY e.position LIMIT ").push_bind(ENTRIES_PER_READ);
-            let entries = query.fetch_all(&self.readers).await?;
+            let entries = query.fetch_packed("position, content", &self.readers).await?;
             if entries.is_empty() {
                 covered = through;
             }
@@ -95,7 +97,8 @@ impl Store {
                 }
             }
         }
-        let (ends, bits) = segment.finish();
+        let finished = tokio::task::spawn_blocking(|| segment.finish()).await;
+        let (ends, bits) = finished.map_err(|error| StoreError::Database(error.to_string()))?;
         let ends = Vec::from_iter(ends.into_iter().flat_map(i64::to_le_bytes));
         let parts = Vec::from_iter((0_i64..).zip(bits.chunks(PART_BYTES)));
 

@@ -64,8 +64,15 @@ impl Segment {
         if self.weight > 0 {
             self.end_block();
         }
-        let by_slot = (0..self.bits.len()).map(|place| self.bits[place % SLOT_BYTES * SLOTS + place / SLOT_BYTES]);
-        (self.ends, by_slot.collect())
+        let mut by_slot = vec![0; self.bits.len()];
+        // A few slots at a time, which stay in the processor's cache.
+        for (tile, slots) in by_slot.chunks_mut(SLOT_BYTES * SLOT_BYTES).enumerate() {
+            for (byte, plane) in self.bits.chunks(SLOTS).enumerate() {
+                let places = slots[byte..].iter_mut().step_by(SLOT_BYTES);
+                places.zip(&plane[tile * SLOT_BYTES..]).for_each(|(place, bits)| *place = *bits);
+            }
+        }
+        (self.ends, by_slot)
     }
 }
 
@@ -90,4 +97,20 @@ fn slots(gram: &[u8]) -> [usize; SLOTS_PER_GRAM] {
     let mixed = key.wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     [44, 24, 4].map(|shift| (((mixed >> shift & 0xF_FFFF) * SLOTS as u64) >> 20) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_format_is_that_of_the_first_release() {
+        let mut segment = Segment::new();
+        segment.add(1, &" ".repeat(BLOCK_WEIGHT));
+        segment.add(2, "A");
+        let (ends, bits) = segment.finish();
+        let of_second_block = (0..bits.len()).filter(|&place| bits[place] & 2 != 0);
+        assert_eq!((ends, bits.len()), (vec![1, 2], 2_031_616));
+        assert_eq!(Vec::from_iter(of_second_block), [314176, 1083136, 1745472]);
+    }
 }

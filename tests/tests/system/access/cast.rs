@@ -5,8 +5,19 @@ use pergola_tests::{Actor, TestApp};
 use serde_json::{Value, json};
 
 /// In the order of the tables' letters.
-pub const KINDS: [&str; 11] =
-    ["none", "expired", "revoked", "removed", "guest", "observer", "agent", "member", "room admin", "owner", "server admin"];
+pub const KINDS: [&str; 11] = [
+    "none",
+    "expired",
+    "revoked",
+    "removed",
+    "guest",
+    "observer",
+    "agent",
+    "member",
+    "room admin",
+    "owner",
+    "server admin",
+];
 /// What the room's message, file, task and notes say.
 pub const PRIVATE: &str = "persimmon";
 
@@ -69,7 +80,11 @@ impl Cast {
             ("{user}", revoked.id.clone()),
             ("{agent}", "Spare".to_owned()),
         ];
-        Self { callers: [nobody, expired, revoked, removed, guest, observer, agent, member, admin, owner, boss], app, ids }
+        Self {
+            callers: [nobody, expired, revoked, removed, guest, observer, agent, member, admin, owner, boss],
+            app,
+            ids,
+        }
     }
 
     /// Puts ids in place of their `{names}`.

@@ -185,7 +185,7 @@ fn describe_team(RoomDetail { room, participants, .. }: &RoomDetail) -> String {
             name(&room.representative_agent_id),
             name(&room.orchestrator_agent_id),
             room.answer_seconds.to_string(),
-            room.retention_days.to_string(),
+            if room.retention_days == 0 { "-".to_owned() } else { room.retention_days.to_string() },
         ],
     ])
 }

@@ -15,6 +15,8 @@ pub const PART_BYTES: usize = 62 * SLOT_BYTES;
 const SLOTS: usize = 512 * PART_BYTES / SLOT_BYTES;
 const SLOTS_PER_GRAM: usize = 3;
 const WIDEST_GRAM: usize = 4;
+/// A space with three bytes on each side. These tell a rare phrase from the common words that it is made of.
+const SEAM: usize = 7;
 /// More would cost more to read than the blocks that they rule out.
 const PROBES: usize = 20;
 
@@ -39,11 +41,9 @@ impl Segment {
 
     pub fn add(&mut self, position: i64, text: &str) {
         let text = text.as_bytes().to_ascii_lowercase();
-        for width in 1..=WIDEST_GRAM {
-            for gram in text.windows(width) {
-                slots(gram).into_iter().for_each(|slot| self.filter[slot] = 1);
-            }
-        }
+        let mut mark = |gram| slots(gram).into_iter().for_each(|slot| self.filter[slot] = 1);
+        (1..=WIDEST_GRAM).for_each(|width| text.windows(width).for_each(&mut mark));
+        seams(&text).for_each(mark);
         (self.last, self.weight) = (position, self.weight + text.len() + ENTRY_WEIGHT);
         if self.weight >= BLOCK_WEIGHT {
             self.end_block();
@@ -78,7 +78,7 @@ impl Segment {
 
 /// Slots that every block which holds `text` is in. `text` is in ASCII lower case.
 pub fn probes(text: &str) -> Vec<usize> {
-    let mut probes = Vec::new();
+    let mut probes = Vec::from_iter(seams(text.as_bytes()).flat_map(slots).take(PROBES / 2));
     for width in (1..=WIDEST_GRAM).rev() {
         let grams = text.as_bytes().windows(width).step_by(text.len().div_ceil(PROBES).max(1));
         // One slot each of many grams rules out more than all the slots of a few.
@@ -89,6 +89,10 @@ pub fn probes(text: &str) -> Vec<usize> {
         }
     }
     probes
+}
+
+fn seams(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.windows(SEAM).filter(|gram| gram[SEAM / 2] == b' ')
 }
 
 /// Part of the stored format: a change needs a migration that empties the index.
@@ -110,6 +114,7 @@ mod tests {
         segment.add(2, "A");
         let (ends, bits) = segment.finish();
         let of_second_block = (0..bits.len()).filter(|&place| bits[place] & 2 != 0);
+        assert_eq!(probes("abc def")[..3], [18982, 23931, 4121]);
         assert_eq!((ends, bits.len()), (vec![1, 2], 2_031_616));
         assert_eq!(Vec::from_iter(of_second_block), [314176, 1083136, 1745472]);
     }

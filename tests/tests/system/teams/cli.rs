@@ -26,7 +26,7 @@ async fn a_script_sets_up_a_team() {
     let app = TestApp::start().await;
     let (_pm, _dev) = (app.agent("PM").await, app.agent("Dev").await);
     admin(&app, "rooms|set|r1|--strategy|orchestrator|--orchestrator|pm|--representative|Dev|--answer-seconds|9").await;
-    assert_has(&admin(&app, "rooms|show|r1").await, &["r1 on orchestrator", "\nDev PM 9\n"]);
+    assert_has(&admin(&app, "rooms|show|r1").await, &["r1 on orchestrator", "\nDev PM 9 -\n"]);
     assert_has(&cli(&app, "C", "rooms|set|r1|--orchestrator|boss", "").await.reason(), &["boss is a person"]);
     admin(&app, "rooms|set|r1|--strategy|round_robin|--orchestrator||--representative|").await;
     assert_has(&admin(&app, "rooms|show|r1").await, &["round_robin", "\n- - 9\n"]);

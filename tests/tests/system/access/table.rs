@@ -179,8 +179,9 @@ async fn mcp(caller: &Actor, method: &str, params: Value) -> Value {
     let request = request.header("accept", "application/json, text/event-stream");
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let text = request.json(&call).send().await.unwrap().text().await.unwrap();
-    let answer = text.lines().filter_map(|line| serde_json::from_str::<Value>(line.trim_start_matches("data:")).ok());
-    answer.last().unwrap()["result"].take()
+    let mut answer =
+        text.lines().filter_map(|line| serde_json::from_str::<Value>(line.trim_start_matches("data:")).ok());
+    answer.next_back().unwrap()["result"].take()
 }
 
 #[tokio::test]

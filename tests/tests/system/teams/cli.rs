@@ -29,7 +29,7 @@ async fn a_script_sets_up_a_team() {
     assert_has(&admin(&app, "rooms|show|r1").await, &["r1 on orchestrator", "\nDev PM 9 -\n"]);
     assert_has(&cli(&app, "C", "rooms|set|r1|--orchestrator|boss", "").await.reason(), &["boss is a person"]);
     admin(&app, "rooms|set|r1|--strategy|round_robin|--orchestrator||--representative|").await;
-    assert_has(&admin(&app, "rooms|show|r1").await, &["round_robin", "\n- - 9\n"]);
+    assert_has(&admin(&app, "rooms|show|r1").await, &["round_robin", "\n- - 9 -\n"]);
     admin(&app, "rooms|create|sub|--parent|r1|--member|Dev").await;
     assert_has(&admin(&app, "rooms|list|--parent|r1").await, &["\nsub boss, Dev "]);
 

@@ -58,7 +58,9 @@ enum Command {
 fn main() -> ExitCode {
     pergola_sdk::program::main("agent-cli", async || {
         let args = Cli::parse();
-        pergola_sdk::program::start_logging(false);
+        // A run prints its own progress, which its agents' log would repeat.
+        let is_run = matches!(args.command, Some(Command::Session(_) | Command::Debate(_) | Command::Aerc(_)));
+        pergola_sdk::program::start_logging(if is_run { "warn" } else { "info" }, false);
         match args.command {
             Some(Command::Doctor(args)) => return doctor::run(*args).await,
             Some(Command::Session(args)) => return session::run(args).await,

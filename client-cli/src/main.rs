@@ -45,7 +45,7 @@ enum Command {
 fn main() -> ExitCode {
     pergola_sdk::program::main("client-cli", async || {
         let Cli { command, chat, identity, json } = Cli::parse();
-        pergola_sdk::program::start_logging(false);
+        pergola_sdk::program::start_logging("info", false);
         let report = match command {
             None => return chat::run(chat, &identity, json).await,
             Some(Command::Completions { shell }) => {

@@ -41,6 +41,7 @@
 //! ```
 
 mod agent;
+#[doc(hidden)]
 pub mod anygarden;
 mod api;
 mod child;
@@ -52,7 +53,9 @@ pub mod local;
 pub mod mcp;
 pub mod profile;
 #[cfg(feature = "program")]
+#[doc(hidden)]
 pub mod program;
+#[doc(hidden)]
 pub mod text;
 pub mod tool;
 

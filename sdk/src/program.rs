@@ -28,9 +28,10 @@ pub fn main<E: Display>(name: &str, program: impl AsyncFnOnce() -> Result<ExitCo
     outcome.unwrap_or_else(|error| fail(&error))
 }
 
-/// Logs to standard error, as much as `RUST_LOG` says: for people, or as one JSON object a line.
-pub fn start_logging(as_json: bool) {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,sqlx=error,rmcp=off"));
+/// Logs to standard error, at `level` unless `RUST_LOG` says otherwise: for people, or as one JSON object a line.
+pub fn start_logging(level: &str, as_json: bool) {
+    let filter =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("{level},sqlx=error,rmcp=off")));
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
     let logger = logger.with_writer(std::io::stderr);
     if as_json {

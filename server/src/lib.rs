@@ -20,7 +20,6 @@ mod data_folder;
 mod error;
 mod hosting;
 mod limits;
-mod local;
 mod maintenance;
 mod mcp;
 mod metrics;

@@ -26,11 +26,10 @@ pub async fn find(args: &Args, home: &Home) -> anyhow::Result<(Vec<String>, Vec<
 
     let (running, mut agents) = (running_in_room(args).await?, Vec::new());
     for name in listed(&debaters.iter().chain(&args.reviewer).cloned().collect::<Vec<_>>().join(",")) {
-        let is_saved = ["yaml", "yml"].map(|end| home.path().join("agents").join(format!("{name}.{end}")));
         let mut profile = match team.iter().find(|profile| fold(profile.shown_name()) == fold(&name)) {
             Some(profile) => profile.clone(),
             None if running.contains(&fold(&name)) => continue,
-            None => match is_saved.iter().find(|path| path.is_file()) {
+            None => match Profile::saved(&name, home) {
                 Some(path) => Profile::load(&path.to_string_lossy(), home)?,
                 None => from_flags(args, &name),
             },

@@ -1,18 +1,8 @@
 //! The rules of a Pergola room, as values in and values out. Nothing here does I/O or reads a clock, so the server,
 //! the SDK and the tests all run the same code.
 //!
-//! - [`mentions`] finds whom a text names.
-//! - [`routing`] is the server's side of who answers: it turns mentions and the room's strategy into metadata.
-//! - [`policy`] is the agent's side: it turns that metadata into RESPOND, INGEST_ONLY or SKIP.
-//! - [`chain`] stops agents that keep waking each other.
-//! - [`turns`] keeps each agent's cursor and open turns.
-//! - [`protocol`] referees runs: gates, phases, team sessions, debates and AERC.
-//! - [`teams`] nominates speakers, runs errands between rooms and keeps the task list.
-//! - [`plain`] disarms text for agents that steer by text alone.
-//! - [`spending`] prices model calls and holds them to budgets.
-//! - [`amend`] edits, deletes and reacts to a message.
-//! - [`resume`] keeps a reader's place in the log.
-//! - [`access`] says what a role may do, and [`names`] what a name may be.
+//! - [`mentions`] finds whom a text names, and [`names`] says what a name may be.
+//! - [`policy`] turns a message into RESPOND, INGEST_ONLY or SKIP.
 //!
 //! ```
 //! use pergola_core::mentions::{Target, scan};
@@ -22,16 +12,28 @@
 //! assert_eq!(found[0].target, Target::Name("Dev"));
 //! ```
 
-pub mod access;
-pub mod amend;
-pub mod chain;
 pub mod mentions;
 pub mod names;
-pub mod plain;
 pub mod policy;
+
+// The rest is shared by Pergola's own crates. It is hidden because it changes with them, and is no part of the API.
+#[doc(hidden)]
+pub mod access;
+#[doc(hidden)]
+pub mod amend;
+#[doc(hidden)]
+pub mod chain;
+#[doc(hidden)]
+pub mod plain;
+#[doc(hidden)]
 pub mod protocol;
+#[doc(hidden)]
 pub mod resume;
+#[doc(hidden)]
 pub mod routing;
+#[doc(hidden)]
 pub mod spending;
+#[doc(hidden)]
 pub mod teams;
+#[doc(hidden)]
 pub mod turns;

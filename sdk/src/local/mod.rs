@@ -29,6 +29,7 @@ pub(crate) struct Note {
 }
 
 /// A server's note. Dropping it removes the note, unless another server has since left its own.
+#[doc(hidden)]
 pub struct Announcement {
     home: Home,
     note: Note,
@@ -50,6 +51,7 @@ impl Home {
     }
 
     /// Replaces a file in this folder atomically. Only this user can read it.
+    #[doc(hidden)]
     pub fn write_private(&self, name: impl AsRef<Path>, content: &[u8]) -> io::Result<()> {
         let path = self.0.join(name);
         let mut file = tempfile::NamedTempFile::new_in(create_parent(&path)?)?;
@@ -60,6 +62,7 @@ impl Home {
     }
 
     /// For a server: tells this user's clients where it is.
+    #[doc(hidden)]
     pub fn announce(&self, url: &str, owner_credential: &Secret) -> io::Result<Announcement> {
         let note = Note { url: url.to_owned(), credential: owner_credential.clone() };
         self.write_private(NOTE_FILE, &serde_json::to_vec(&note)?)?;
@@ -85,6 +88,7 @@ impl Drop for Announcement {
 }
 
 /// The answer to a challenge that only a holder of the owner credential can give.
+#[doc(hidden)]
 pub fn prove(owner_credential: &Secret, challenge: &str) -> String {
     let key = hmac::Key::new(hmac::HMAC_SHA256, owner_credential.expose().as_bytes());
     BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&key, challenge.as_bytes()))

@@ -83,14 +83,24 @@ struct Team {
 impl Profile {
     /// `name` is a file's path, or stands for `agents/NAME.yaml` in the Pergola folder or else in `~/.anygarden`.
     pub fn load(name: &str, home: &Home) -> Result<Self> {
-        let saved = home.path().join("agents").join(format!("{name}.yaml"));
-        let places = [PathBuf::from(name), saved.clone(), saved.with_extension("yml")];
-        let mut places = places.into_iter().chain(crate::anygarden::user_file(&format!("agents/{name}.yaml")));
+        let places = [
+            Some(PathBuf::from(name)),
+            Self::saved(name, home),
+            crate::anygarden::user_file(&format!("agents/{name}.yaml")),
+        ];
         let missing = || {
-            Error::Setup(format!("there is no profile {name}; give a file's path, or save it as {}", saved.display()))
+            let place = home.path().join("agents").join(format!("{name}.yaml"));
+            Error::Setup(format!("there is no profile {name}; give a file's path, or save it as {}", place.display()))
         };
-        let path = places.find(|path| path.is_file()).ok_or_else(missing)?;
+        let path = places.into_iter().flatten().find(|path| path.is_file()).ok_or_else(missing)?;
         Ok(yaml::read::<Self>(&path, UnknownKeys::Refuse)?.settle(&path))
+    }
+
+    /// The file of the profile that is saved under this name.
+    #[doc(hidden)]
+    pub fn saved(name: &str, home: &Home) -> Option<PathBuf> {
+        let places = ["yaml", "yml"].map(|ending| home.path().join("agents").join(format!("{name}.{ending}")));
+        places.into_iter().find(|path| path.is_file())
     }
 
     /// The `agents:` of a team file. Each is in the file's `rooms:` unless it names its own.

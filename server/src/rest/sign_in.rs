@@ -66,7 +66,7 @@ pub async fn me(caller: Caller) -> Json<Account> {
 /// Sign a challenge with the owner credential.
 #[utoipa::path(get, path = "/auth/proof", params(Challenge), responses((status = 200, body = Proof)), security())]
 pub async fn proof(State(app): State<App>, Query(query): Query<Challenge>) -> Json<Proof> {
-    Json(build!(Proof { proof: crate::local::prove(&app.auth.owner_credential, &query.challenge) }))
+    Json(build!(Proof { proof: pergola_sdk::local::prove(&app.auth.owner_credential, &query.challenge) }))
 }
 
 /// Tells the account's rooms that it is new or changed, and signs it in.

@@ -44,7 +44,7 @@ fn main() -> ExitCode {
     program::main("pergola", async || {
         let (Cli { command, demo, config, settings }, home) = (Cli::parse(), Home::find()?);
         let settings = settings.with_file(config, &home)?;
-        program::start_logging(settings.json_logs == Some(true));
+        program::start_logging("info", settings.json_logs == Some(true));
         let config = settings.to_config(&home, demo);
         match command {
             Some(command) => {

@@ -25,7 +25,9 @@ async fn it_does_what_agent_augury_did_on_its_own_server_and_in_a_room() {
     }
     assert_eq!(app.owner.runs("watched").await.unwrap().len(), 3);
     let last = "--- session finished: steps=30 threads=4 messages=22 gate=n/a phase=COMPLETED\n";
-    assert_eq!(session(&app, "--demo --quiet --config s.yaml").await.ok(), last);
+    let quiet = session(&app, "--demo --quiet --config s.yaml").await;
+    assert_eq!(quiet.stderr, "");
+    assert_eq!(quiet.ok(), last);
 }
 
 #[tokio::test]

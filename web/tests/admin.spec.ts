@@ -13,7 +13,7 @@ test("a room admin sets how long messages are kept", async ({ team }) => {
   const ana = await team.ana();
   const openMore = async () => {
     await button(ana.page, "Edit room").click();
-    await dialog(ana.page).getByText("More", { exact: true }).click();
+    await tab(ana.page, "More");
   };
   await openMore();
   await expect(dialog(ana.page)).toContainText("Messages are kept for good.");

@@ -13,13 +13,12 @@ pub use trial::{provider_failed, trial};
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::room::{News, lock};
+use crate::room::lock;
 use crate::store::{self, AccountRecord};
 use pergola_sdk::{ChatClient, local::Home};
 use pergola_wire::{AccountId, rest::Hosting};
 use std::collections::HashMap;
 use std::{convert::Infallible, sync::Mutex, time::Duration};
-use tokio::sync::broadcast::Receiver;
 use tokio_util::task::AbortOnDropHandle;
 
 /// An agent that has ended is started again after this, or sooner if something changes.
@@ -55,7 +54,7 @@ impl Host {
 
 /// Runs the hosted agents until it is dropped.
 pub async fn supervise(app: &App) -> Infallible {
-    let (mut news, mut running) = (app.rooms.news(), HashMap::new());
+    let (mut directory, mut running) = (app.rooms.directory(), HashMap::new());
     loop {
         let Ok(agents) = own_agents(app).await else {
             tokio::time::sleep(RESTART_AFTER).await;
@@ -71,7 +70,7 @@ pub async fn supervise(app: &App) -> Infallible {
             running.insert(id, (setup, task));
         }
         drop(before);
-        directory_changed(&mut news).await;
+        directory.changed().await.ok();
     }
 }
 
@@ -86,12 +85,12 @@ async fn own_agents(app: &App) -> store::Result<Vec<AccountRecord>> {
 
 async fn keep_running(app: App, agent: AccountRecord, hosting: Hosting) {
     loop {
-        let mut news = app.rooms.news();
+        let mut directory = app.rooms.directory();
         lock(&app.host.problems).remove(&agent.id);
         if let Err(problem) = run(&app, &agent, &hosting).await {
             lock(&app.host.problems).insert(agent.id.clone(), problem.to_string());
         }
-        tokio::time::timeout(RESTART_AFTER, directory_changed(&mut news)).await.ok();
+        tokio::time::timeout(RESTART_AFTER, directory.changed()).await.ok();
     }
 }
 
@@ -106,8 +105,4 @@ async fn run(app: &App, agent: &AccountRecord, hosting: &Hosting) -> anyhow::Res
         .connect()
         .await?;
     Ok(engine.run(client, [""; 0]).await?)
-}
-
-async fn directory_changed(news: &mut Receiver<News>) {
-    while news.recv().await.is_ok_and(|news| news != News::Directory) {}
 }

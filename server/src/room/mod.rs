@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{convert::Infallible, time::Duration};
-use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// When a room's inbox is full its senders wait, which slows their sockets in turn.
@@ -63,6 +63,8 @@ struct Shared {
     up_since: Timestamp,
     settled_at: Timestamp,
     news: broadcast::Sender<News>,
+    /// [`News::Directory`] alone, for listeners that every message would otherwise wake.
+    directory: watch::Sender<()>,
     gossip: broadcast::Sender<Gossip>,
     running: Mutex<HashMap<RoomId, Inbox>>,
     /// Members with an open socket on this node. Only their room's task adds and removes them.
@@ -81,6 +83,7 @@ impl Rooms {
             settled_at: if installation.is_new { Timestamp::default() } else { Timestamp::now() + SETTLING },
             up_since: Timestamp::now(),
             news: broadcast::Sender::new(NEWS_ITEMS),
+            directory: watch::Sender::new(()),
             gossip: broadcast::Sender::new(NEWS_ITEMS),
             running: Mutex::default(),
             online: Mutex::default(),
@@ -142,6 +145,13 @@ impl Rooms {
 
     pub fn announce(&self, news: News) {
         self.gossip(Gossip::News(news.clone()));
+        self.spread(news);
+    }
+
+    fn spread(&self, news: News) {
+        if news == News::Directory {
+            self.0.directory.send_replace(());
+        }
         self.0.news.send(news).ok();
     }
 
@@ -159,7 +169,7 @@ impl Rooms {
     /// Takes in what another node has told. A room whose inbox is full misses it, and catches up when it next writes.
     pub fn overhear(&self, item: Gossip) {
         let (room, command) = match item {
-            Gossip::News(news) => return drop(self.0.news.send(news)),
+            Gossip::News(news) => return self.spread(news),
             Gossip::Changed(room) => (room, Command::Sync),
             Gossip::Signal(room, from, signal) => (room, Command::Overheard(from, signal)),
             Gossip::TellPlain(room, frame) => (room, Command::TellPlain(frame)),
@@ -192,6 +202,10 @@ impl Rooms {
 
     pub fn news(&self) -> broadcast::Receiver<News> {
         self.0.news.subscribe()
+    }
+
+    pub fn directory(&self) -> watch::Receiver<()> {
+        self.0.directory.subscribe()
     }
 
     /// Gives a command to a room if it is running.

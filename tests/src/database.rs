@@ -49,6 +49,20 @@ impl Database {
         database.close().await.unwrap();
     }
 
+    /// Keeps the server from storing any message until `meanwhile` has ended.
+    pub async fn block_appends(&self, meanwhile: impl Future<Output = ()>) {
+        if let Self::Sqlite(path) = self {
+            let mut database = sqlx::sqlite::SqliteConnectOptions::new().filename(path).connect().await.unwrap();
+            sqlx::raw_sql("BEGIN IMMEDIATE").execute(&mut database).await.unwrap();
+            meanwhile.await;
+            return database.close().await.unwrap();
+        }
+        let mut database = PgConnection::connect(&self.url().unwrap()).await.unwrap();
+        sqlx::raw_sql("BEGIN; LOCK entries IN EXCLUSIVE MODE").execute(&mut database).await.unwrap();
+        meanwhile.await;
+        database.close().await.unwrap();
+    }
+
     /// Makes inserts into `table` fail with `message`, where `condition` holds of the row `new`.
     pub async fn fail_inserts(&self, table: &str, condition: &str, message: &str) {
         let trigger = format!("CREATE TRIGGER fault BEFORE INSERT ON {table} FOR EACH ROW WHEN ({condition})");

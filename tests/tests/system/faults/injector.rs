@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     KillServer,
+    /// Its commits are held up first, so whatever it has told of them too early is lost.
+    KillMidCommit,
     KillAgent,
     Cut,
     Stall,
@@ -22,8 +24,9 @@ pub enum Fault {
 }
 
 /// How many of each are in a deck. A short run deals a whole one, and so meets every kind.
-const DECK: [(Fault, usize); 8] = [
+const DECK: [(Fault, usize); 9] = [
     (Fault::KillServer, 2),
+    (Fault::KillMidCommit, 1),
     (Fault::KillAgent, 2),
     (Fault::Cut, 3),
     (Fault::Stall, 3),
@@ -65,7 +68,9 @@ impl Injector<'_> {
     async fn inject(&mut self, fault: Fault) {
         let Self { site, script, rng, .. } = self;
         match fault {
-            Fault::KillServer => site.crash_node(rng.usize(..site.nodes())).await,
+            Fault::KillServer | Fault::KillMidCommit => {
+                site.crash_node(rng.usize(..site.nodes()), fault == Fault::KillMidCommit).await
+            }
             Fault::KillAgent => {
                 script.call().await;
                 site.crash_agent(rng.usize(..AGENTS.len())).await;

@@ -3,12 +3,15 @@
 use pergola_sdk::wire::rest::NewAgent;
 use pergola_sdk::wire::{RoomId, build};
 use pergola_tests::{Actor, Model, Node, Process, Proxy, TestApp, within};
+use std::time::Duration;
 
 pub const PEOPLE: [&str; 3] = ["ana", "ben", "cy"];
 pub const AGENTS: [&str; 3] = ["Dev", "Ops", "QA"];
 /// Agents are in all but the first. `r1` asks `experts`, and so is read before it.
 pub const ROOMS: [&str; 5] = ["lobby", "r1", "experts", "gates", "debates"];
 const POSTGRES_NODES: usize = 3;
+/// Long enough for everyone to have sent something.
+const STUCK_COMMIT: Duration = Duration::from_millis(200);
 
 pub struct Site {
     pub app: TestApp,
@@ -59,14 +62,23 @@ impl Site {
     }
 
     /// SIGKILL, and a new start. Meanwhile all new connections go to the next node, if there is one.
-    pub async fn crash_node(&mut self, node: usize) {
+    pub async fn crash_node(&mut self, node: usize, is_mid_commit: bool) {
         (0..self.links.len()).for_each(|link| self.route(link, (node + 1) % self.nodes()));
-        match node.checked_sub(1) {
-            None => self.app.crash_and_restart().await,
-            Some(other) => {
-                self.others[other].server.kill().await;
-                self.others[other] = self.app.add_node().await;
-            }
+        let other = node.checked_sub(1);
+        let server = other.map_or(&mut self.app.server, |other| &mut self.others[other].server);
+        if is_mid_commit {
+            let killing = async {
+                // A sound server says nothing now, so there is no event to wait for.
+                tokio::time::sleep(STUCK_COMMIT).await;
+                server.kill().await;
+            };
+            self.app.database.block_appends(killing).await;
+        } else {
+            server.kill().await;
+        }
+        match other {
+            None => self.app.start_again().await,
+            Some(other) => self.others[other] = self.app.add_node().await,
         }
         (0..self.links.len()).for_each(|link| self.route(link, link % self.nodes()));
     }

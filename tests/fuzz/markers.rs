@@ -8,8 +8,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert!(text.contains([':', '：']), "a marker has a colon");
     }
     // Talking about a vote is not voting.
-    let quoted = String::from_iter(text.lines().map(|line| format!("> {line}\n")));
+    let quoted = String::from_iter(text.split(['\n', '\r']).map(|line| format!("> {line}\n")));
     assert!(!matches!(marker::read(&quoted), Reading::Marker { .. }));
+    assert!(!marker::agrees(&quoted));
     marker::agrees(text);
     marker::score(text);
     marker::is_for_information(text);

@@ -95,6 +95,7 @@ fn code_quotations_and_reasoning_say_nothing() {
         "<think>\nAPPROVE: ok",
         "<think>\nAPPROVE: ok\n</think>",
         "APPROVE: ok\n</think>\nLet me see.",
+        "> hm</think>APPROVE: ok",
         "<!--\nAPPROVE: ok\n-->",
         "Who has to approve the change?",
         "",
@@ -119,6 +120,7 @@ fn a_debater_agrees_only_with_the_marker_alone_on_a_line_of_its_own() {
         "\"##AGREED##\"",
         "Hm.\n<think>\n\n##AGREED##",
         "##AGREED##\n</think>No.",
+        "You wrote:\n> hm</think>##AGREED##",
     ];
     for text in others {
         assert!(!agrees(text), "{text:?}");

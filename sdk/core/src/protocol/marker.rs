@@ -198,7 +198,7 @@ fn says_no(reason: &str) -> bool {
 }
 
 /// What follows the reasoning that a text opens with; nothing if that does not end. Some models leave out the first
-/// tag. Tags in code, or after other words, are part of what is said.
+/// tag. Tags in code, in a quotation or after other words are part of what is said.
 pub(super) fn without_reasoning(text: &str) -> &str {
     REASONING.into_iter().fold(text, |text, (open, close)| {
         let (mut start, mut end) = (0, None);
@@ -206,7 +206,10 @@ pub(super) fn without_reasoning(text: &str) -> &str {
             end = piece.rfind(close).filter(|_| place % 2 == 0).map(|found| start + found).or(end);
             start += piece.len() + 1;
         }
-        let is_reasoning = |before: &str| before.trim_start().starts_with(open) || !before.contains(open);
+        let is_quoted =
+            |before: &str| before.rsplit(['\n', '\r']).next().is_some_and(|line| line.trim_start().starts_with('>'));
+        let is_reasoning =
+            |before: &str| before.trim_start().starts_with(open) || !(before.contains(open) || is_quoted(before));
         let after = end.filter(|end| is_reasoning(&text[..*end])).map_or(text, |end| &text[end + close.len()..]);
         if after.trim_start().starts_with(open) { "" } else { after }
     })

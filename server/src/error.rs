@@ -5,8 +5,10 @@ use axum::Json;
 use axum::http::{StatusCode, header::RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use pergola_wire::{ErrorCode, Problem};
+use serde::Serialize;
 use serde_json::json;
 use std::time::Duration;
+use utoipa::ToSchema;
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -108,14 +110,32 @@ impl<T> OnConflict<T> for Result<T, StoreError> {
     }
 }
 
+/// The body of a 422, in Anygarden's shape.
+#[derive(Serialize, ToSchema)]
+pub struct Malformed {
+    code: ErrorCode,
+    detail: Vec<Complaint>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Complaint {
+    /// `missing` or `value_error`.
+    #[serde(rename = "type")]
+    kind: &'static str,
+    /// The path to the fault, such as `body`, `name`.
+    loc: Vec<String>,
+    msg: String,
+}
+
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let mut body = json!(self.problem);
-        if !self.location.is_empty() {
-            // The shape of Anygarden's 422.
-            let kind = if self.problem.detail.starts_with("missing field") { "missing" } else { "value_error" };
-            body["detail"] = json!([{"type": kind, "loc": self.location, "msg": self.problem.detail}]);
-        }
+        let body = if self.location.is_empty() {
+            json!(self.problem)
+        } else {
+            let Problem { code, detail: msg, .. } = self.problem;
+            let kind = if msg.starts_with("missing field") { "missing" } else { "value_error" };
+            json!(Malformed { code, detail: vec![Complaint { kind, loc: self.location, msg }] })
+        };
         let retry_after = self.retry_after.map(|wait| [(RETRY_AFTER, (wait.as_secs() + 1).to_string())]);
         (self.status, retry_after, Json(body)).into_response()
     }

@@ -31,7 +31,7 @@ string_enum! {
 }
 
 records! {
-    /// The body of an `error` frame and of every REST error.
+    /// The body of an `error` frame and of every REST error but a 422.
     pub struct Problem {
         #[serde(default)]
         pub code: ErrorCode,

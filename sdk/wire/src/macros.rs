@@ -19,7 +19,8 @@ macro_rules! build {
 
 /// An enum that travels as a string. A value from a later version reads as `Unknown`.
 macro_rules! string_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)* }) => {
+    // Matched as a `literal`, the text would be hidden from utoipa, which would then list the variants' Rust names.
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:tt,)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -29,6 +29,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
             return Err(error.with_status(StatusCode::UNSUPPORTED_MEDIA_TYPE));
         }
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        // The parser would take a list's items as the fields, in the order of their declaration.
+        if json.trim_ascii_start().starts_with(b"[") {
+            return Err(ApiError::malformed(["body"], "expected an object, not a list"));
+        }
         let mut parser = serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
         let value = serde_path_to_error::deserialize(&mut parser).map_err(malformed)?;
         parser.end().map_err(|error| ApiError::malformed(["body"], error.to_string()))?;

@@ -51,6 +51,9 @@ impl Reader<'_> {
     }
 
     async fn dispatch(&self, text: &str) -> Result<(), Problem> {
+        if text.trim_start().starts_with('[') {
+            return Err(bad_frame("expected an object, not a list"));
+        }
         let frame = serde_json::from_str(text).map_err(|error| bad_frame(&error.to_string()))?;
         let command = match frame {
             ClientFrame::Send(outgoing) => {

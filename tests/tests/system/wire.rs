@@ -131,6 +131,7 @@ async fn a_bad_frame_gets_an_error_with_its_client_id_and_the_socket_goes_on() {
     let cases = [
         (Message::text("not json"), "bad_frame", false),
         (Message::text("[".repeat(100_000)), "bad_frame", false),
+        (Message::text(r#"["send","hi"]"#), "bad_frame", false),
         (Message::binary(vec![1, 2]), "bad_frame", false),
         (Message::text(r#"{"type":"join_room","room_id":"x"}"#), "bad_frame", false),
         (Message::text(r#"{"type":"report","seq":1,"policy":"SKIP","rule":"cycle"}"#), "forbidden", false),
@@ -255,6 +256,8 @@ async fn a_bad_request_is_told_its_cause() {
     );
     let (_, body) = boss.http("POST /auth/login", json!({"email": "a@example.com", "password": 24681357})).await;
     assert!(body["detail"][0]["loc"][1] == "password" && !body.to_string().contains("24681357"), "{body}");
+    let (status, body) = boss.http("PATCH /rooms/r1", json!(["renamed"])).await;
+    assert_eq!((status, &body["detail"][0]["msg"]), (422, &json!("expected an object, not a list")));
     let cases = [
         ("PATCH /rooms/r1", json!({"speaker_strategy": "loudest"}), 400, "use one of mentioned_only, first_responder"),
         ("POST /rooms", json!({"name": ".."}), 400, "empty or only dots"),

@@ -55,7 +55,8 @@ async fn median_ms(work: impl AsyncFn() -> Result<()>) -> Result<f64> {
 }
 
 pub async fn soak(server: &Server, time: Duration) -> Result<Outcome> {
-    let (chat, team) = (Site::new(server, 20, 5).await?, Site::new(server, 4, 1).await?);
+    // The team comes first, because only the server's first account may create agents.
+    let (team, chat) = (Site::new(server, 4, 1).await?, Site::new(server, 20, 5).await?);
     let (swarm, start) = (Swarm::start(&team, 5).await?, Instant::now());
     let (mut faults, mut messages, mut samples) = (Faults::new(), 0, vec![]);
     while start.elapsed() < time {

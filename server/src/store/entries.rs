@@ -1,5 +1,6 @@
 //! Rooms' logs.
 
+use super::search::Needle;
 use super::sql::{self, Connection, Text, Value};
 use super::{Result, Store, files, to_seq, to_sql};
 use pergola_wire::{Change, ChangeKind, MessageUpdate, ServerFrame, ThreadSummary};
@@ -238,23 +239,21 @@ impl Store {
         before: Seq,
         limit: u32,
     ) -> Result<Vec<Message>> {
-        let query = sql::query_as(
-            "SELECT e.* FROM entries e LEFT JOIN turns t ON t.participant_id = $2 AND t.seq = e.seq
-             WHERE e.room_id = $1 AND e.seq < $5 AND e.change IS NULL AND e.metadata ->> 'deleted_at' IS NULL
-               AND instr(lower(e.content), $4) > 0
-               AND ($2 IS NULL OR e.participant_id = $2 OR t.policy = 'RESPOND' OR (
-                   $3 AND e.metadata ->> 'unshared' IS NULL AND t.rule IS DISTINCT FROM 'not_allowed'
-                   AND instr(coalesce(e.metadata ->> 'withheld_from', ''), $2) = 0))
-             ORDER BY e.seq DESC LIMIT $6",
-        );
-        let (agent, shares) = agent.map(|(agent, shares)| (agent.as_str(), shares)).unzip();
-        let query = query
-            .bind(room.as_str())
-            .bind(agent)
-            .bind(shares)
-            .bind(text.to_ascii_lowercase())
-            .bind(to_sql(before))
-            .bind(limit);
+        let needle = Needle::new(text);
+        let mut query =
+            sql::build("SELECT e.* FROM entries e LEFT JOIN turns t ON t.seq = e.seq AND t.participant_id = ");
+        query.push_bind(agent.map(|(agent, _)| agent.as_str()));
+        query.push(" WHERE e.room_id = ").push_bind(room.as_str()).push(" AND e.seq < ").push_bind(to_sql(before));
+        query.push(" AND e.change IS NULL AND e.metadata ->> 'deleted_at' IS NULL AND ");
+        needle.push_in("e.content", &mut query);
+        if let Some((agent, shares)) = agent {
+            query.push(" AND (e.participant_id = ").push_bind(agent.as_str());
+            query.push(" OR t.policy = 'RESPOND' OR (").push_bind(shares);
+            query.push(" AND e.metadata ->> 'unshared' IS NULL AND t.rule IS DISTINCT FROM 'not_allowed'");
+            query.push(" AND instr(coalesce(e.metadata ->> 'withheld_from', ''), ").push_bind(agent.as_str());
+            query.push(") = 0))");
+        }
+        query.push(" ORDER BY e.seq DESC LIMIT ").push_bind(limit);
         Ok(messages(query.fetch_all(&self.readers).await?).into_iter().rev().collect())
     }
 }

@@ -86,6 +86,31 @@ async fn any_text_comes_back_as_it_was_and_can_be_found() {
 }
 
 #[tokio::test]
+async fn letters_of_any_alphabet_are_found_in_either_case() {
+    let bench = Bench::new().await;
+    let room = bench.room("a").await;
+    let alphabets = String::from_iter(('А'..='Я').chain('Α'..='Ρ').chain('Ա'..='Ֆ'));
+    let texts = ["\0Über die Straße", "Привет, МИР", "ΟΔΟΣ", "οδος", "uber İzmir", &alphabets];
+    bench.append(&room, saying((1..).zip(texts).map(|(seq, text)| message(&room, seq, text)))).await.unwrap();
+    for (term, expected) in [
+        ("üBER", &[1][..]),
+        ("STRAßE", &[1]),
+        ("пРИВЕТ, мир", &[2]),
+        ("οδος", &[3, 4]),
+        ("ΟΔΟΣ", &[3, 4]),
+        ("UBER", &[5]),
+        ("İZMIR", &[5]),
+        (&alphabets, &[6]),
+        ("мира", &[]),
+    ] {
+        let in_room = bench.store.context(&room, None, term, Seq::MAX, 9).await.unwrap();
+        assert_eq!(Vec::from_iter(in_room.iter().map(|message| message.seq.0)), expected, "{term}");
+        let anywhere = bench.store.search(&bench.owner.id, term, 9).await.unwrap();
+        assert!(anywhere.iter().rev().eq(&in_room), "{term}");
+    }
+}
+
+#[tokio::test]
 async fn the_log_reads_the_same_whether_its_entries_are_short_or_long() {
     let bench = Bench::new().await;
     let room = bench.room("a").await;
@@ -147,10 +172,10 @@ async fn the_index_finds_what_reading_every_message_would() {
     bench.append(&foreign, saying([message(&foreign, 1, "zeppelin")])).await.unwrap();
     let leave = sql::query("DELETE FROM participants WHERE room_id = $1").bind(foreign.as_str());
     leave.execute(&bench.store.writer).await.unwrap();
-    let letters = Vec::from_iter("abcdefghijklmnoPQRSTU   결과회의록É".chars());
+    let letters = Vec::from_iter("abcdefghijklmnoPQRSTU   결과회의록ÉéЖд".chars());
     let mut log = Vec::from_iter((1..=11_000).map(|seq| {
         let text = String::from_iter((0..rng.usize(..600)).map(|_| rng.choice(&letters).unwrap()));
-        message(&room, seq, if seq == 7 { "a ZEPPELIN\0 \u{1}" } else { &text })
+        message(&room, seq, if seq == 7 { "a ZEPPELIN\0 \u{1} Дирижабль" } else { &text })
     }));
     bench.append(&room, saying(log[..3000].to_vec())).await.unwrap();
     // One edit ends up in the index, and one in the tail past it. Each takes the place of a message.
@@ -167,14 +192,14 @@ async fn the_index_finds_what_reading_every_message_would() {
     let segments = async || sql::query("SELECT 1 FROM search_segments").fetch_all(&bench.store.readers).await.unwrap();
     assert_eq!(segments().await.len(), 2);
 
-    let mut terms = Vec::from(["zeppelin", "\0 \u{1}", "absent", "a", "결과"].map(String::from));
+    let mut terms = Vec::from(["zeppelin", "\0 \u{1}", "absent", "a", "결과", "дИРИЖАБЛЬ", "жД"].map(String::from));
     for _ in 0..30 {
         let text = log[rng.usize(..log.len())].content.chars();
         terms.push(text.skip(rng.usize(..50)).take(rng.usize(1..30)).collect());
     }
-    let lowered = Vec::from_iter(log.iter().rev().map(|message| (message.seq, message.content.to_ascii_lowercase())));
+    let lowered = Vec::from_iter(log.iter().rev().map(|message| (message.seq, message.content.to_lowercase())));
     for term in terms.iter().filter(|term| !term.is_empty()) {
-        let (limit, lower) = (rng.u32(2..20), term.to_ascii_lowercase());
+        let (limit, lower) = (rng.u32(2..20), term.to_lowercase());
         let expected = lowered.iter().filter(|(_, text)| text.contains(&lower)).take(limit as usize);
         let found = bench.store.search(&bench.owner.id, term, limit).await.unwrap();
         assert!(found.iter().map(|message| message.seq).eq(expected.map(|(seq, _)| *seq)), "{term}");

@@ -5,7 +5,10 @@
 //! entry, and what was deleted is not found when its block is read.
 
 mod index;
+mod needle;
 mod signature;
+
+pub(super) use needle::Needle;
 
 use super::{Result, Store, entries::EntryRow, sql};
 use pergola_wire::{AccountId, Message};
@@ -24,7 +27,7 @@ type Span = (i64, i64);
 impl Store {
     /// The latest messages in an account's rooms that hold `text`, newest first.
     pub async fn search(&self, account: &AccountId, text: &str, limit: u32) -> Result<Vec<Message>> {
-        let text = text.to_ascii_lowercase();
+        let needle = Needle::new(text);
         let own = sql::query_scalar::<i64>(
             "SELECT CAST(coalesce(sum((SELECT max(seq) FROM entries WHERE room_id = p.room_id)), 0) AS BIGINT)
              FROM participants p WHERE account_id = $1",
@@ -33,11 +36,12 @@ impl Store {
             let mut query = sql::build::<EntryRow>(
                 "SELECT * FROM entries WHERE room_id IN (SELECT room_id FROM participants WHERE account_id = ",
             );
-            query.push_bind(account.as_str()).push(") AND instr(lower(content), ").push_bind(&text);
-            query.push(") > 0 ORDER BY position + 0 DESC LIMIT ").push_bind(limit);
+            query.push_bind(account.as_str()).push(") AND ");
+            needle.push_in("content", &mut query);
+            query.push(" ORDER BY position + 0 DESC LIMIT ").push_bind(limit);
             query
         } else {
-            let positions = self.find(account, &text, limit).await?;
+            let positions = self.find(account, &needle, limit).await?;
             if positions.is_empty() {
                 return Ok(Vec::new());
             }
@@ -49,14 +53,14 @@ impl Store {
         Ok(query.fetch_all(&self.readers).await?.into_iter().map(Message::from).collect())
     }
 
-    async fn find(&self, account: &AccountId, text: &str, limit: u32) -> Result<Vec<i64>> {
+    async fn find(&self, account: &AccountId, needle: &Needle, limit: u32) -> Result<Vec<i64>> {
         let tail = [(self.indexed().await?, i64::MAX)];
-        let mut found = BTreeSet::from_iter(self.read(&tail, account, text, limit).await?);
+        let mut found = BTreeSet::from_iter(self.read(&tail, account, needle, limit).await?);
         // An edit finds an older message, which newer ones that are still unread would come before.
         let is_enough = |found: &BTreeSet<i64>, unread: i64| found.range(unread + 1..).count() >= limit as usize;
         if !is_enough(&found, tail[0].0) {
-            for blocks in self.candidates(text).await?.rchunks(BLOCKS_PER_READ) {
-                found.extend(self.read(blocks, account, text, limit).await?);
+            for blocks in self.candidates(&needle.folded()).await?.rchunks(BLOCKS_PER_READ) {
+                found.extend(self.read(blocks, account, needle, limit).await?);
                 if is_enough(&found, blocks[0].0) {
                     break;
                 }
@@ -95,12 +99,12 @@ impl Store {
         Ok(blocks)
     }
 
-    /// The positions of the newest messages that hold `text`, of those that these entries are or have changed.
-    async fn read(&self, spans: &[Span], account: &AccountId, text: &str, limit: u32) -> Result<Vec<i64>> {
-        let mut query = sql::build::<(i64,)>(format!(
-            "SELECT DISTINCT coalesce(t.position, e.position) FROM {CURRENT} WHERE instr(lower(coalesce(t.content, e.content)), "
-        ));
-        query.push_bind(text).push(") > 0 AND (");
+    /// The positions of the newest messages that hold the needle, of those that these entries are or have changed.
+    async fn read(&self, spans: &[Span], account: &AccountId, needle: &Needle, limit: u32) -> Result<Vec<i64>> {
+        let mut query =
+            sql::build::<(i64,)>(format!("SELECT DISTINCT coalesce(t.position, e.position) FROM {CURRENT} WHERE "));
+        needle.push_in("coalesce(t.content, e.content)", &mut query);
+        query.push(" AND (");
         for (place, &(after, through)) in spans.iter().cycle().take(spans.len().next_power_of_two()).enumerate() {
             query.push(if place == 0 { "e.position > " } else { " OR e.position > " }).push_bind(after);
             query.push(" AND e.position <= ").push_bind(through);

@@ -1,5 +1,7 @@
 //! Bloom filters of the log's blocks, stored slot by slot, so that a search reads a few bytes of each segment.
 
+use super::needle::fold;
+
 /// A block ends with the entry that takes it past this weight.
 const BLOCK_WEIGHT: usize = 4096;
 /// Counted for each entry beside its text, so that a block of short ones is also quick to read.
@@ -40,7 +42,7 @@ impl Segment {
     }
 
     pub fn add(&mut self, position: i64, text: &str) {
-        let text = text.as_bytes().to_ascii_lowercase();
+        let text = fold(text).into_bytes();
         let mut mark = |gram| slots(gram).into_iter().for_each(|slot| self.filter[slot] = 1);
         (1..=WIDEST_GRAM).for_each(|width| text.windows(width).for_each(&mut mark));
         seams(&text).for_each(mark);
@@ -76,7 +78,7 @@ impl Segment {
     }
 }
 
-/// Slots that every block which holds `text` is in. `text` is in ASCII lower case.
+/// Slots that every block which holds `text` is in. `text` is folded.
 pub fn probes(text: &str) -> Vec<usize> {
     let mut probes = Vec::from_iter(seams(text.as_bytes()).flat_map(slots).take(PROBES / 2));
     for width in (1..=WIDEST_GRAM).rev() {

@@ -14,7 +14,7 @@ const RESULTS: usize = 50;
 const VOCABULARY: f64 = 50_000.0;
 
 /// Only the first message has the rare terms, so a search for one cannot stop early.
-const FIRST_MESSAGE: &str = "The zeppelin 쀍쒫 has landed";
+const FIRST_MESSAGE: &str = "The zeppelin 쀍쒫 дирижабль has landed";
 
 pub async fn run(server: &Server, stored: usize) -> Result<Outcome> {
     let terms = [
@@ -25,6 +25,7 @@ pub async fn run(server: &Server, stored: usize) -> Result<Outcome> {
         ("Rare phrase of common words, ms", [20, 22, 24].map(word).join(" ")),
         ("Common Korean term of 2 characters, ms", word(1)),
         ("Rare Korean term of 2 characters, ms", "쀍쒫".to_owned()),
+        ("Rare Russian word in capitals, ms", "ДИРИЖАБЛЬ".to_owned()),
     ];
     let site = Site::new(server, ROOMS, 1).await?;
     let messages = Vec::from_iter([FIRST_MESSAGE.to_owned()].into_iter().chain(prose()).take(stored));
@@ -33,7 +34,8 @@ pub async fn run(server: &Server, stored: usize) -> Result<Outcome> {
     usage::quiet(&server.processes).await?;
     let mut figures = vec![("Seconds from the last message until the server is idle", start.elapsed().as_secs_f64())];
     for (figure, term) in terms {
-        let expected = messages.iter().rev().filter(|message| message.contains(&term)).take(RESULTS);
+        let lower = term.to_lowercase();
+        let expected = messages.iter().rev().filter(|message| message.contains(&lower)).take(RESULTS);
         let (expected, mut times) = (Vec::from_iter(expected), vec![]);
         for _ in 0..5 {
             let start = Instant::now();

@@ -55,6 +55,32 @@ test("a room that cannot answer says why, and a typed marker stays text", async 
   await expect(message(page, "what is this?").locator(".markdown")).toHaveText("[ROOM_QUERY] @Ben what is this?");
 });
 
+test("a task says when there is no agent, when time runs out, and when the room is full", async ({ team }) => {
+  const sub = await team.asAna("POST /rooms/launch/sub-rooms", { name: "lab" });
+  const { page, say } = await team.ana();
+  const card = page.locator(".result").last();
+  await say("/delegate lab measure it");
+  await expect(card).toContainText(/No answer from #lab.*It has no agent that the asker may address/);
+
+  // It is online, and never does anything.
+  const { token } = await team.asAna("POST /agents", { name: "Mute", rooms: [sub.id] });
+  const join = ([room, token]: string[]) =>
+    new Promise((resolve) => {
+      const socket = new WebSocket(`ws://${location.host}/ws/rooms/${room}`, ["anygarden.v1", `bearer.${token}`]);
+      socket.onmessage = () => resolve(!!Object.assign(window, { socket }));
+    });
+  await page.evaluate(join, [sub.id, token]);
+  await team.asAna("PATCH /rooms/lab", { answer_seconds: 1 });
+  await say("/delegate lab measure it again");
+  await expect(card).toContainText(/The time to answer ran out\.\s*Mute: did not answer in time/);
+
+  await team.asAna("PATCH /rooms/lab", { answer_seconds: 300 });
+  for (let task = 1; task <= 33; task++)
+    await team.asAna("POST /rooms/launch/messages", { content: `/delegate lab task ${task}` });
+  await expect(card).toContainText("It has too many open requests.");
+  await expect(page.locator(".result")).toHaveCount(3);
+});
+
 test("a member makes a sub-room and delegates to it", async ({ team }) => {
   const { page } = await team.ben();
   await button(page, "New sub-room").click();

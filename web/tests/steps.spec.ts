@@ -83,6 +83,10 @@ test("an analysis plots its rounds, waits at its starter's checkpoints, and is s
   await expect(card).toContainText("Coder coordinator");
   await expect(card).toContainText("c1: The <b>margin</b> is thin · Critic · severity 6 of 10");
   await expect(cardOn(ben.page).getByRole("button")).toHaveText(["", "Stop the run", "Add a note"]);
+  const data = page.locator(".step-data", { hasText: "margin" });
+  await expect(data.locator("pre")).toBeHidden();
+  await data.getByText("Show the data").click();
+  await expect(data.getByText('"description":"The <b>margin</b> is thin"')).toBeVisible();
   expect(model.calls[0]?.body).toContain("Measure twice");
   await write(page, "Set parameters", "flow=lots");
   await expect(dialog(page).getByRole("alert")).toContainText("name=1.5");

@@ -8,6 +8,7 @@ import { messages, turns } from "../api/routes";
 import type { Message, Participant } from "../api/types";
 import { formatMoment, formatTime, t } from "../i18n";
 import { RunNotice, runLabel } from "../runs/RunNotice";
+import { isData, StepData } from "../runs/StepData";
 import { attempt } from "../state/overlay";
 import type { LiveRoom } from "../state/room";
 import { href } from "../state/route";
@@ -80,6 +81,8 @@ export const MessageRow = memo(({ live, message, isGrouped, isTarget, inThread }
         {isDeleted && <p class="muted deleted">{t.deleted}</p>}
         {isEditing && !isDeleted ? (
           <Editor message={message} onDone={() => setEditing(false)} />
+        ) : isData(message) ? (
+          <StepData text={message.content} />
         ) : (
           <Markdown
             live={live}

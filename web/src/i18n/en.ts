@@ -510,6 +510,7 @@ export const en = {
   sendBackHint: "This phase is done again.",
   setParameters: "Set parameters",
   severity: (severity: string) => `severity ${severity} of 10`,
+  showData: "Show the data",
   source: "Source",
   sourceKind: { tool: "Tool", consensus_estimated: "Estimate", human: "Person", unknown: "Other" },
   standingProposal: "Standing proposal",

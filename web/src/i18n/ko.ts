@@ -485,6 +485,7 @@ export const ko: Strings = {
   sendBackHint: "이 단계를 다시 진행합니다.",
   setParameters: "매개변수 지정",
   severity: (severity) => `심각도 ${severity} / 10`,
+  showData: "데이터 보기",
   source: "출처",
   sourceKind: { tool: "도구", consensus_estimated: "추정", human: "사람", unknown: "기타" },
   standingProposal: "현재 제안",

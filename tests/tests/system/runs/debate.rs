@@ -197,6 +197,8 @@ async fn a_sealed_opening_is_on_no_route_until_all_are_in() {
             assert!(!format!("{:?}", chat.events).contains("plum"), "{:?}", chat.events);
             assert!(!chat.events.iter().any(|event| matches!(event, EventKind::Stream(_))));
         }
+        // An agent has one socket in a room, so this one would come back and close the one that replays below.
+        drop(rival);
         table.app.crash_and_restart().await;
         let run = format!("/rooms/r1/runs/{}", table.run.id);
         let log = format!("{run}/log");

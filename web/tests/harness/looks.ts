@@ -19,7 +19,9 @@ export function looker(folder: string) {
     await page.screenshot({
       path: `screenshots/${folder}/${String(++count).padStart(2, "0")}-${name}.png`,
     });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    // Describing every element that passes takes longer than checking it.
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+    const { violations } = await axe.analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect
       .soft(

@@ -6,6 +6,8 @@ mod agent_cli;
 mod agent_loop;
 mod amendments;
 mod anygarden_files;
+#[cfg(target_os = "linux")]
+mod benchmark;
 mod chain_limit;
 mod chat_client;
 mod client_cli;

@@ -1,5 +1,4 @@
 //! Each scenario of the benchmark runs to its end with every delivery right. No figure is judged.
-#![cfg(target_os = "linux")]
 
 use pergola_tests::binary;
 use std::process::Command;

@@ -7,11 +7,11 @@ use crate::limits::Limits;
 use crate::outbound::Outbound;
 use crate::pipes::Pipes;
 use crate::reading::Readers;
-use crate::room::{Command, Rooms};
-use crate::store::{self, RoomRecord, Store};
-use crate::tabs::News;
 use pergola_core::access::{self, Permission};
 use pergola_core::room::{Roster, sight::Viewer};
+use pergola_rooms::room::{Command, Rooms};
+use pergola_rooms::tabs::News;
+use pergola_store::{self as store, RoomRecord, Store};
 use pergola_wire::{AccountId, JoinRoom, Participant, ParticipantId, RoomId, RunId, ServerFrame, build};
 use pergola_wire::{limits, rest::ReadMark};
 use std::{collections::HashSet, sync::Arc, time::Duration};
@@ -40,6 +40,10 @@ pub struct Services {
 }
 
 impl Services {
+    pub async fn authenticate(&self, token: Option<&str>) -> ApiResult<Caller> {
+        Caller::authenticate(&self.auth, &self.store, token).await
+    }
+
     /// Finds a room by id or name, if the caller may do this in it.
     pub async fn require(&self, caller: &Caller, room: &str, permission: Permission) -> ApiResult<RoomRecord> {
         let is_admin = caller.account.is_admin;

@@ -1,6 +1,7 @@
 //! Clearing away what was deleted, behind the backs of those who no longer see it, and giving its space back.
 
-use crate::{app::App, store};
+use crate::app::App;
+use pergola_store as store;
 use std::{convert::Infallible, time::Duration};
 
 const ROUND: Duration = Duration::from_millis(500);

@@ -2,11 +2,10 @@
 //! looks for what lost gossip would have said.
 
 use crate::app::App;
-use crate::room::Gossip;
-use crate::store::{self, Listener};
-use crate::tabs::News;
+use pergola_rooms::room::Gossip;
+use pergola_rooms::tabs::News;
+use pergola_store::{self as store, Lease, Listener};
 use pergola_wire::RoomId;
-use sqlx::PgConnection;
 use std::collections::HashMap;
 use std::{convert::Infallible, time::Duration};
 use tokio::sync::broadcast::{Receiver, error::TryRecvError};
@@ -19,7 +18,7 @@ const BEATS_PER_SWEEP: u32 = 30;
 const ITEMS_PER_MESSAGE: usize = 1024;
 
 pub struct Cluster {
-    lease: Option<PgConnection>,
+    lease: Lease,
     listener: Option<Listener>,
     outgoing: Receiver<Gossip>,
 }
@@ -45,7 +44,7 @@ impl Cluster {
     }
 }
 
-async fn beat(app: &App, mut lease: Option<PgConnection>) -> Infallible {
+async fn beat(app: &App, mut lease: Lease) -> Infallible {
     let mut nodes = Vec::new();
     let mut versions = HashMap::<RoomId, i64>::new();
     let mut beats = 0;

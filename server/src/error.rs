@@ -1,9 +1,10 @@
 //! The one place where a refusal or a fault becomes a status, a stable code and a sentence.
 
-use crate::{korean, store::StoreError};
+use crate::korean;
 use axum::Json;
 use axum::http::{StatusCode, header::RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
+use pergola_store::StoreError;
 use pergola_wire::{ErrorCode, Problem};
 use serde::Serialize;
 use serde_json::json;

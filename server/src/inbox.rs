@@ -1,9 +1,9 @@
 //! An inbox item as it is shown. Its texts are read when it is, so an edit or a deletion shows at once.
 
-use crate::store::{Result, Store, StoredItem};
 use aws_lc_rs::digest::{SHA256, digest};
 use pergola_core::mentions::with_names;
 use pergola_core::room::{Roster, board::Board};
+use pergola_store::{Result, Store, StoredItem};
 use pergola_wire::inbox::{InboxItem, InboxKind};
 use pergola_wire::{RoomId, build};
 use std::collections::HashMap;

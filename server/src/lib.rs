@@ -1,7 +1,7 @@
 //! The Pergola server, as a library.
 //!
-//! A message goes from `socket` (or `rest`) to its `room`, through `store` to disk, and back through the room to
-//! every socket. `docs/architecture.md` follows that path.
+//! It has the routes, sign-in, hosted agents and upkeep. Live rooms and their sockets are in `pergola-rooms`, and the
+//! database is in `pergola-store`. `docs/architecture.md` follows a message through them.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), pergola_server::StartError> {
@@ -11,14 +11,12 @@
 //! # Ok(()) }
 //! ```
 
-mod anygarden;
 mod app;
 mod auth;
 mod briefing;
 mod clearing;
 mod cluster;
 mod config;
-mod cron;
 mod data_folder;
 mod deliveries;
 mod error;
@@ -26,7 +24,6 @@ mod hosting;
 mod inbox;
 mod korean;
 mod limits;
-mod locking;
 mod maintenance;
 mod mcp;
 mod metrics;
@@ -35,13 +32,9 @@ mod pipes;
 mod reading;
 mod rest;
 mod retention;
-mod room;
 mod server;
 mod socket;
-mod store;
-mod tabs;
 mod web;
-mod websocket;
 
 pub use config::Config;
 pub use hosting::Provider;

@@ -1,12 +1,14 @@
 //! How much one server takes on: sends and requests in a second, and sockets, searches and uploads at once.
 
+use crate::Config;
 use crate::error::{ApiError, ApiResult};
-use crate::{Config, locking::lock};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
-use pergola_wire::{AccountId, ErrorCode, ParticipantId};
+use parking_lot::Mutex;
+use pergola_rooms::socket::SendRate;
+use pergola_wire::{AccountId, ErrorCode};
 use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 const SOCKETS_PER_MEMBER: usize = 128;
@@ -18,12 +20,12 @@ const FAST_UPLOADS: usize = 16;
 /// A page that loads, or a script that sets up, makes many requests at once.
 const REQUEST_BURST_SECONDS: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
-/// The limiters hold a few bytes for each member and account that has been active since the start.
+/// It holds a few bytes for each account that has been active since the start.
 pub struct Limits {
     pub searches: Semaphore,
     pub briefings: Semaphore,
     pub fast_uploads: Semaphore,
-    sends: Option<DefaultKeyedRateLimiter<ParticipantId>>,
+    pub send_rate: SendRate,
     requests: Option<DefaultKeyedRateLimiter<AccountId>>,
     max_sockets: usize,
     seats: Arc<Mutex<Seats>>,
@@ -46,17 +48,10 @@ impl Limits {
             searches: Semaphore::new(SEARCHES),
             briefings: Semaphore::new(BRIEFINGS),
             fast_uploads: Semaphore::new(FAST_UPLOADS),
-            sends: NonZeroU32::new(config.send_rate).map(Quota::per_second).map(RateLimiter::keyed),
+            send_rate: SendRate::per_second(config.send_rate),
             requests: NonZeroU32::new(config.request_rate).map(requests).map(RateLimiter::keyed),
             max_sockets: config.max_sockets,
             seats: Arc::default(),
-        }
-    }
-
-    /// Slows a member who sends too fast. Nothing is dropped.
-    pub async fn wait_to_send(&self, sender: &ParticipantId) {
-        if let Some(limiter) = &self.sends {
-            limiter.until_key_ready(sender).await;
         }
     }
 
@@ -71,7 +66,7 @@ impl Limits {
 
     /// `holder` is the id of a member or, for an account socket, of the account.
     pub fn seat(&self, holder: &str) -> ApiResult<Seat> {
-        let mut seats = lock(&self.seats);
+        let mut seats = self.seats.lock();
         let refuse = |detail| Err(ApiError::new(ErrorCode::Unavailable, detail));
         if seats.taken >= self.max_sockets {
             return refuse("The server has as many sockets as --max-sockets allows; try again later");
@@ -86,13 +81,13 @@ impl Limits {
     }
 
     pub fn sockets(&self) -> usize {
-        lock(&self.seats).taken
+        self.seats.lock().taken
     }
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        let mut seats = lock(&self.1);
+        let mut seats = self.1.lock();
         seats.taken -= 1;
         if let Some((holder, count @ 2..)) = seats.by_holder.remove_entry(&self.0) {
             seats.by_holder.insert(holder, count - 1);

@@ -1,11 +1,9 @@
 //! What an operator does to a database from outside the server.
 
+use crate::Config;
 use crate::auth::{Passwords, random_secret};
 use crate::data_folder::{DataFolder, database_in};
-use crate::{
-    Config,
-    store::{self, Store},
-};
+use pergola_store::Store;
 use pergola_wire::rest::Secret;
 use std::error::Error;
 use std::path::Path;
@@ -25,8 +23,8 @@ pub async fn back_up(config: &Config, file: &Path) -> Result<()> {
 pub async fn restore(config: &Config, file: &Path) -> Result<()> {
     check_sqlite(config, "pg_restore")?;
     let folder = DataFolder::claim(&config.data)?;
-    // SQLite would play a log that is left over into the new database.
-    if folder.database.exists() || folder.database.with_extension("db-wal").exists() {
+    // A log that is left over would be played into the new database.
+    if ["db", "db-wal", "db-recent"].iter().any(|ending| folder.database.with_extension(ending).exists()) {
         return Err(format!(
             "{} has a database; move that folder away, or choose another --data",
             config.data.display()
@@ -44,7 +42,7 @@ async fn copy_database(from: &Path, to: &Path) -> Result<()> {
     }
     let to = std::path::absolute(to)?;
     let copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(&to)).map_err(|error| failed(&error))?;
-    store::back_up(from, copy.path()).await.map_err(|error| failed(&error))?;
+    pergola_store::back_up(from, copy.path()).await.map_err(|error| failed(&error))?;
     copy.as_file().sync_all()?;
     copy.persist_noclobber(&to).map_err(|error| failed(&error))?;
     Ok(())

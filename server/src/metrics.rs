@@ -1,77 +1,13 @@
-//! Prometheus metrics. No label holds an id or a name, so their number is fixed.
+//! The route that Prometheus scrapes.
 
 use crate::app::App;
-use crate::store::StoreError;
-use axum::http::{StatusCode, header::CONTENT_TYPE};
-use axum::{Router, extract::State, response::IntoResponse, routing::get};
-use pergola_wire::CloseReason;
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
-use prometheus_client::{encoding::text::encode, registry::Registry};
-use std::time::Duration;
-
-type Labelled<Value> = Family<[(&'static str, Value); 1], Counter>;
-
-pub struct Metrics {
-    entries: Counter,
-    append_seconds: Histogram,
-    append_failures: Labelled<&'static str>,
-    closes: Labelled<u16>,
-    responses: Labelled<u16>,
-}
-
-impl Default for Metrics {
-    fn default() -> Self {
-        Self {
-            entries: Counter::default(),
-            append_seconds: Histogram::new(exponential_buckets(0.000_25, 2.0, 15)),
-            append_failures: Family::default(),
-            closes: Family::default(),
-            responses: Family::default(),
-        }
-    }
-}
-
-impl Metrics {
-    pub fn appended(&self, entries: usize, took: Duration, outcome: &Result<(), StoreError>) {
-        self.append_seconds.observe(took.as_secs_f64());
-        match outcome {
-            Ok(()) => self.entries.inc_by(entries as u64),
-            Err(StoreError::Conflict) => self.append_failures.get_or_create(&[("cause", "conflict")]).inc(),
-            Err(_) => self.append_failures.get_or_create(&[("cause", "database")]).inc(),
-        };
-    }
-
-    /// With no reason, the client closed it or fell silent.
-    pub fn socket_closed(&self, reason: Option<CloseReason>) {
-        self.closes.get_or_create(&[("code", reason.map_or(1000, CloseReason::code))]).inc();
-    }
-
-    pub fn responded(&self, status: StatusCode) {
-        self.responses.get_or_create(&[("status", status.as_u16())]).inc();
-    }
-}
+use axum::{Router, extract::State, http::header::CONTENT_TYPE, response::IntoResponse, routing::get};
 
 pub fn router(app: App) -> Router {
     Router::new().route("/metrics", get(scrape)).with_state(app)
 }
 
 async fn scrape(State(app): State<App>) -> impl IntoResponse {
-    let metrics = app.rooms.metrics();
-    let mut registry = Registry::with_prefix("pergola");
-    let mut text = String::new();
-    let gauge = |value: usize| {
-        let gauge = <Gauge>::default();
-        gauge.set(value as i64);
-        gauge
-    };
-    registry.register("sockets", "Open sockets", gauge(app.limits.sockets()));
-    registry.register("active_rooms", "Rooms with a task", gauge(app.rooms.running().len()));
-    registry.register("entries", "Messages and changes stored", metrics.entries.clone());
-    registry.register("append_seconds", "How long a room waits for a commit", metrics.append_seconds.clone());
-    registry.register("append_failures", "Commits that failed", metrics.append_failures.clone());
-    registry.register("socket_closes", "Room sockets closed", metrics.closes.clone());
-    registry.register("http_responses", "HTTP responses", metrics.responses.clone());
-    encode(&mut text, &registry).expect("writing to a string does not fail");
+    let text = app.rooms.metrics().to_text(app.limits.sockets(), app.rooms.running().len());
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

@@ -1,6 +1,7 @@
 //! Holding rooms to their `retention_days`.
 
-use crate::{app::App, store};
+use crate::app::App;
+use pergola_store as store;
 use pergola_wire::{RoomId, Timestamp};
 use std::{convert::Infallible, time::Duration};
 

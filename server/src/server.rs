@@ -6,15 +6,15 @@ use crate::cluster::Cluster;
 use crate::data_folder::DataFolder;
 use crate::hosting::{self, Providers};
 use crate::pipes::{PipeListener, Pipes};
-use crate::store::{Store, StoreError};
 use crate::{
     Config, clearing, deliveries, limits::Limits, metrics, outbound::Outbound, reading::Readers, rest, retention,
-    room::Rooms,
 };
 use axum::serve::ListenerExt;
 use futures_util::future::{BoxFuture, LocalBoxFuture};
 use pergola_core::names;
+use pergola_rooms::room::Rooms;
 use pergola_sdk::local::{Announcement, Home};
+use pergola_store::{Store, StoreError};
 use pergola_wire::rest::Secret;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::{io, path::PathBuf, sync::Arc, time::Duration};
@@ -192,9 +192,7 @@ impl Server {
         let upkeep = AbortOnDropHandle::new(tokio::spawn(async move {
             let Services { store, readers, auth, .. } = &*services;
             tokio::join!(
-                store.keep_indexing(),
-                store.keep_indexing_sent_ids(),
-                store.keep_wiping_log(),
+                store.upkeep(),
                 clearing::keep(&services),
                 readers.keep_reading(store),
                 auth.endings.keep_looking(store),

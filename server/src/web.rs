@@ -1,8 +1,9 @@
 //! The web app, which is built into the binary.
 
-use crate::{app::App, auth::digest};
+use crate::app::App;
 use axum::http::header::{self, HeaderMap};
 use axum::{Router, http::StatusCode, response::IntoResponse, routing::get};
+use pergola_store::digest;
 use tower_http::compression::CompressionLayer;
 
 /// Only the app's own files run or load, and it talks to no other host.

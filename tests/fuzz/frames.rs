@@ -1,10 +1,10 @@
 //! A client's bytes: as WebSocket frames, however they are split up, and as the JSON of one frame.
 #![no_main]
 
-#[path = "../../server/src/websocket/decoder.rs"]
+#[path = "../../server/rooms/src/websocket/decoder.rs"]
 #[allow(dead_code)]
 mod decoder;
-#[path = "../../server/src/websocket/frames.rs"]
+#[path = "../../server/rooms/src/websocket/frames.rs"]
 #[allow(dead_code)]
 mod frames;
 

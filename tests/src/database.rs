@@ -83,8 +83,9 @@ impl Database {
     /// SQLite's files, or all of PostgreSQL's rows.
     pub async fn contents(&self) -> String {
         if let Self::Sqlite(path) = self {
-            let log = std::fs::read(path.with_extension("db-wal")).unwrap_or_default();
-            return String::from_utf8_lossy(&[std::fs::read(path).unwrap(), log].concat()).into_owned();
+            let read = |ending| std::fs::read(path.with_extension(ending));
+            let logs = ["db-wal", "db-recent"].map(|ending| read(ending).unwrap_or_default()).concat();
+            return String::from_utf8_lossy(&[read("db").unwrap(), logs].concat()).into_owned();
         }
         let mut database = PgConnection::connect(&self.url().unwrap()).await.unwrap();
         sqlx::query_scalar("SELECT schema_to_xml('public', true, false, '')::text")

@@ -1,8 +1,7 @@
 //! The words after a slash command, and the messages and requests that they name.
 
 use anyhow::Context;
-use pergola_sdk::wire::rest::HistoryQuery;
-use pergola_sdk::wire::{Approval, Message, Seq, build};
+use pergola_sdk::wire::{Approval, Message, Seq};
 use pergola_sdk::{Api, Room};
 
 pub fn split_word(text: &str) -> (&str, &str) {
@@ -23,9 +22,6 @@ pub fn approval_code(approval: &Approval) -> String {
 }
 
 pub async fn message_at(api: &Api, room: &Room, seq: Seq) -> anyhow::Result<Message> {
-    let page =
-        api.history(room.id().as_str(), &build!(HistoryQuery { before_seq: Some(seq.next()), limit: Some(1) })).await?;
-    page.into_iter()
-        .find(|message| message.seq == seq)
-        .with_context(|| format!("there is no message #{seq} in this room"))
+    let found = api.message_at(room.id().as_str(), seq).await?;
+    found.with_context(|| format!("there is no message #{seq} in this room"))
 }

@@ -63,7 +63,7 @@ pub async fn run(args: Args, identity: &Identity, json: bool) -> anyhow::Result<
     for name in &args.rooms {
         // A room that is made now would have no agent to wait for.
         if args.wait.is_some() {
-            crate::script::require_room(&client, name).await?;
+            require_room(&client, name).await?;
         }
         rooms.push(
             client.join_from(name, Start::Recent(args.history)).await.with_context(|| format!("cannot join {name}"))?,
@@ -117,4 +117,13 @@ async fn share_time_zone(client: &ChatClient) {
         // An agent has none, and an Anygarden server keeps none.
         client.api().set_time_zone(zone).await.ok();
     }
+}
+
+/// Joining would otherwise create the room, where the caller may.
+pub async fn require_room(client: &ChatClient, room: &str) -> anyhow::Result<()> {
+    if client.can_set_up() {
+        let found = client.api().room(room).await;
+        found.with_context(|| format!("cannot join {room}, which `client-cli rooms` does not list"))?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 pub mod review;
 pub mod send;
 
+use crate::chat::require_room;
 use anyhow::{Context, ensure};
 use pergola_sdk::wire::limits::FILE_BYTES;
 use pergola_sdk::{ChatClient, Room};
@@ -15,14 +16,6 @@ const INTERRUPTED: u8 = 130;
 async fn join(client: &mut ChatClient, room: &str) -> anyhow::Result<Room> {
     require_room(client, room).await?;
     client.join(room).await.with_context(|| format!("cannot join {room}"))
-}
-
-pub async fn require_room(client: &ChatClient, room: &str) -> anyhow::Result<()> {
-    if client.can_set_up() {
-        let found = client.api().room(room).await;
-        found.with_context(|| format!("cannot join {room}, which `client-cli rooms` does not list"))?;
-    }
-    Ok(())
 }
 
 fn read_whole(source: impl Read, name: &str) -> anyhow::Result<Vec<u8>> {

@@ -2,9 +2,9 @@
 
 use crate::engine::ToolResult;
 use crate::{Api, Tool, tool};
+use parking_lot::{Mutex, MutexGuard};
 use pergola_wire::briefing::{Given, Omission, PromptPart, SeqRange, ToolUse};
 use pergola_wire::{RoomId, Seq, build};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// An answer waits no longer for its account to be stored.
@@ -71,6 +71,6 @@ impl Account {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }

@@ -1,9 +1,10 @@
 //! What an agent holds in memory for one room.
 
 use crate::{RoomState, anygarden::Heard, engine::Entry};
+use parking_lot::{Mutex, MutexGuard};
 use pergola_wire::{RunId, Seq, runs::Run};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 /// What the room's worker keeps up to date while a turn runs, and each step reads afresh.
 #[derive(Clone)]
@@ -38,7 +39,7 @@ impl SharedKnowledge {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Knowledge> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -38,9 +38,10 @@ pub use teammate::Teammate;
 pub use teamwork::Step;
 
 use crate::{Api, ChatClient, Engine, Error, Result, Room, Skill, Tool, Workspace, http, local::Home, tool::OwnFiles};
+use parking_lot::{Mutex, MutexGuard};
 use pergola_wire::{CloseReason, Resume, RoomId, build};
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::{sync::mpsc, task::JoinSet};
 use worker::RoomWorker;
@@ -77,7 +78,7 @@ struct Shared {
 
 impl Shared {
     fn rooms(&self) -> MutexGuard<'_, Vec<Room>> {
-        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+        self.rooms.lock()
     }
 
     /// The names of the rooms under `parent` that the agent can delegate to, which an Anygarden server has no way for.

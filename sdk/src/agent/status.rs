@@ -1,9 +1,10 @@
 //! What the server holds of a running turn. Each report replaces the last, so all of them are made from one copy.
 
 use crate::Room;
+use parking_lot::Mutex;
 use pergola_wire::{Progress, Report};
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::watch;
 
@@ -24,7 +25,7 @@ impl Status {
 
     /// Reports the change, if it is one.
     pub fn change(&self, change: impl FnOnce(&mut Report)) {
-        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut report = self.report.lock();
         let before = report.clone();
         change(&mut report);
         if *report != before {

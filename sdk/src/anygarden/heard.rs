@@ -1,7 +1,7 @@
 //! What an agent has heard in a room. An Anygarden server gives no briefing, so this stands in for one.
 
 use crate::RoomState;
-use pergola_core::policy::is_query_result;
+use pergola_core::room::sight::is_query_result;
 use pergola_wire::{Message, Seq, briefing::Briefing, build};
 use std::collections::BTreeMap;
 

@@ -122,6 +122,12 @@ impl Api {
         self.get(&["rooms", room, "messages"], query).await
     }
 
+    /// The message with this number, if there is one that the caller may read.
+    pub async fn message_at(&self, room: &str, seq: Seq) -> Result<Option<Message>> {
+        let page = self.history(room, &build!(HistoryQuery { before_seq: Some(seq.next()), limit: Some(1) })).await?;
+        Ok(page.into_iter().find(|message| message.seq == seq))
+    }
+
     /// Posts without a socket. With a `client_id`, the call is safe to repeat.
     pub async fn post(&self, room: &str, message: impl Into<Outgoing>) -> Result<Message> {
         self.send(Method::POST, &["rooms", room, "messages"], &message.into()).await

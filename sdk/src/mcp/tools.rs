@@ -6,8 +6,8 @@ use crate::client::closing_answer;
 pub(crate) use crate::tool::LoadSkill;
 use crate::tool::{self, ListFiles, ReadFile, SearchFiles, TaskRequest};
 use crate::{Api, ChatClient, Error, Result, RoomState};
-use pergola_wire::rest::{HistoryQuery, Recollection};
-use pergola_wire::{Message, Outgoing, Participant, Seq, TurnState, build};
+use pergola_wire::rest::Recollection;
+use pergola_wire::{Message, Outgoing, Participant, Seq, TurnState};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -176,17 +176,12 @@ pub async fn handed_out(api: &Api, room: &str) -> Result<Option<Recollection>> {
 
 /// A reply to one that it has not been given would move its cursor past the questions before that.
 async fn given_question(api: &Api, room: &str, seq: Seq) -> Result<Message> {
-    let question = message_at(api, room, seq).await?;
+    let missing = || Error::Setup(format!("there is no message #{seq} in that room; leave out reply_to"));
+    let question = api.message_at(room, seq).await?.ok_or_else(missing)?;
     if seq > api.memory(room, Some(0)).await?.cursor {
         return Err(Error::Setup(format!("you have not been given #{seq} yet; call wait_for_mention first")));
     }
     Ok(question)
-}
-
-async fn message_at(api: &Api, room: &str, seq: Seq) -> Result<Message> {
-    let page = api.history(room, &build!(HistoryQuery { before_seq: Some(seq.next()), limit: Some(1) })).await?;
-    let missing = || Error::Setup(format!("there is no message #{seq} in that room; leave out reply_to"));
-    page.into_iter().find(|message| message.seq == seq).ok_or_else(missing)
 }
 
 pub async fn state(api: &Api, room: &str) -> Result<RoomState> {

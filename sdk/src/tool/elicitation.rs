@@ -1,11 +1,12 @@
 //! An MCP server's questions. One connection serves all of an agent's rooms, and each question has to reach its own.
 
 use crate::engine::Draft;
+use parking_lot::{Mutex, MutexGuard};
 use rmcp::model::{ClientConfig, ElicitRequestParams, ElicitResult, ElicitationCapability, FormElicitationCapability};
 use rmcp::service::RequestContext;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::json;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 tokio::task_local! {
     /// From revision 2026-07-28 on, a question comes as the result of a call, and so is handled in that call's task.
@@ -39,7 +40,7 @@ impl Questions {
     }
 
     fn callers(&self) -> MutexGuard<'_, Vec<Weak<Draft>>> {
-        let mut callers = self.callers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut callers = self.callers.lock();
         callers.retain(|caller| caller.strong_count() > 0);
         callers
     }

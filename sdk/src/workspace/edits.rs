@@ -15,13 +15,13 @@ use super::git::{Git, Purpose};
 use super::{Workspace, is_stale, patch::Patch, read_json, repository::Repository, write_json};
 use crate::local::{Home, digest};
 use crate::sandbox::Right;
+use parking_lot::Mutex;
 use pergola_wire::limits;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 const STRETCH: &str = "stretch.json";
@@ -147,13 +147,13 @@ impl Edits {
             }
             let fits = about.len() <= limits::FILE_BYTES as u64;
             if !fits && is_new {
-                too_large.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
+                too_large.lock().insert(name.to_owned());
             }
             fits
         };
         let (tree, _) = self.git.snapshot(takes).await?;
         if stretch.paused_at.is_none() {
-            stretch.too_large.extend(too_large.into_inner().unwrap_or_else(PoisonError::into_inner));
+            stretch.too_large.extend(too_large.into_inner());
         }
         Ok(tree)
     }

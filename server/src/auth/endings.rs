@@ -1,10 +1,10 @@
 //! Closing the sockets of a sign-in that has ended, whether here, on another node, or by `pergola reset-password`.
 
 use super::SignedIn;
-use crate::{locking::lock, store::Store};
+use parking_lot::Mutex;
+use pergola_store::Store;
 use pergola_wire::Timestamp;
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::{convert::Infallible, time::Duration};
 use tokio::sync::watch;
 
@@ -29,7 +29,7 @@ impl Default for Endings {
 
 impl Endings {
     pub fn watch(&self, sign_in: Option<SignedIn>) -> WatchedSignIn {
-        let mut watched = lock(&self.watched);
+        let mut watched = self.watched.lock();
         WatchedSignIn(
             sign_in.map(|SignedIn { id, expires_at }| (watched.entry(id).or_default().subscribe(), expires_at)),
         )
@@ -38,10 +38,10 @@ impl Endings {
     /// If the store fails, the next look makes up for it.
     pub async fn look(&self, store: &Store) {
         let now = Timestamp::now();
-        let since = lock(&self.looked_at).unix_micros() - OVERLAP_MICROS;
+        let since = self.looked_at.lock().unix_micros() - OVERLAP_MICROS;
         let Ok(ended) = store.sign_ins_ended_since(since).await else { return };
-        *lock(&self.looked_at) = now;
-        let mut watched = lock(&self.watched);
+        *self.looked_at.lock() = now;
+        let mut watched = self.watched.lock();
         for id in ended {
             watched.remove(&id);
         }

@@ -7,16 +7,13 @@ mod secrets;
 mod sessions;
 mod throttle;
 
-pub use endings::WatchedSignIn;
 pub use passwords::{Busy, Passwords};
-pub use secrets::{digest, random_bytes, random_secret};
+pub use secrets::{random_bytes, random_secret};
 
-use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{AccountRecord, Installation, NewSignIn};
-use axum::extract::FromRequestParts;
-use axum::http::{HeaderMap, header::AUTHORIZATION, request::Parts};
+use axum::http::{HeaderMap, header::AUTHORIZATION};
 use pergola_core::room::wake;
+use pergola_store::{AccountRecord, Installation, NewSignIn, Store, digest};
 use pergola_wire::rest::Secret;
 use pergola_wire::{AccountId, ErrorCode, Kind, Timestamp};
 use pergola_wire::{Participant, Problem, TALKS_ONLY, build};
@@ -74,28 +71,27 @@ pub struct SignedIn {
 }
 
 impl Caller {
-    pub async fn authenticate(app: &App, token: Option<&str>) -> ApiResult<Self> {
+    pub async fn authenticate(auth: &Auth, store: &Store, token: Option<&str>) -> ApiResult<Self> {
         let token = token.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, "Missing authentication token"))?;
         let hash = digest(token);
         if token.starts_with(KEY_PREFIX) {
-            let account =
-                app.store.key_holder(&hash).await?.filter(|account| account.active).ok_or_else(invalid_token)?;
+            let account = store.key_holder(&hash).await?.filter(|account| account.active).ok_or_else(invalid_token)?;
             return Ok(Self { account, sign_in: Some(SignedIn { id: hash, expires_at: NEVER }), talks_only: false });
         }
         let account = if token.starts_with(AGENT_TOKEN_PREFIX) {
-            app.store.agent_by_token(&hash).await?
-        } else if hash == digest(app.auth.owner_credential.expose()) {
-            app.store.account(&app.auth.owner_id).await?
+            store.agent_by_token(&hash).await?
+        } else if hash == digest(auth.owner_credential.expose()) {
+            store.account(&auth.owner_id).await?
         } else {
-            return Self::signed_in(app, token, hash).await;
+            return Self::signed_in(auth, store, token, hash).await;
         };
         let account = account.filter(|account| account.active).ok_or_else(invalid_token)?;
         Ok(Self { account, sign_in: None, talks_only: false })
     }
 
-    async fn signed_in(app: &App, token: &str, id: String) -> ApiResult<Self> {
-        let claims = app.auth.sessions.verify(token).ok_or_else(invalid_token)?;
-        let (account, has_ended) = app.store.holder(&claims.sub, &id).await?.ok_or_else(invalid_token)?;
+    async fn signed_in(auth: &Auth, store: &Store, token: &str, id: String) -> ApiResult<Self> {
+        let claims = auth.sessions.verify(token).ok_or_else(invalid_token)?;
+        let (account, has_ended) = store.holder(&claims.sub, &id).await?.ok_or_else(invalid_token)?;
         if !account.active {
             return Err(ApiError::new(ErrorCode::Unauthenticated, DEACTIVATED));
         }
@@ -109,7 +105,7 @@ impl Caller {
         // 0.1.0 kept no record of its tokens, and without one this could not be ended.
         if has_ended.is_none() && !account.is_agent() {
             let created_at = claims.issued_at();
-            app.store
+            store
                 .record_sign_in(NewSignIn {
                     id: &id,
                     account: &account,
@@ -173,16 +169,6 @@ impl Caller {
         } else {
             Ok(())
         }
-    }
-}
-
-impl FromRequestParts<App> for Caller {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
-        let mut caller = Self::authenticate(app, bearer(&parts.headers)).await?;
-        caller.talks_only = talks_only(&parts.headers);
-        app.limits.admit_request(&caller.account.id).map(|()| caller)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Argon2id, off the runtime's threads and only a few at a time, since each hash takes 46 MiB.
 
-use crate::locking::lock;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash};
 use argon2::{Argon2, Params};
+use parking_lot::Mutex;
 use pergola_wire::rest::Secret;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 
@@ -67,7 +66,7 @@ impl Passwords {
             self.work(move || std::hint::black_box(hash(&password))).await;
         } else {
             drop(self.hashers.acquire().await);
-            let time = *lock(&self.last_time);
+            let time = *self.last_time.lock();
             tokio::time::sleep(time).await;
         }
     }
@@ -76,7 +75,7 @@ impl Passwords {
         let _hasher = self.hashers.acquire().await.expect(OPEN);
         let start = Instant::now();
         let outcome = tokio::task::spawn_blocking(work).await.expect("hashing does not panic");
-        *lock(&self.last_time) = start.elapsed();
+        *self.last_time.lock() = start.elapsed();
         outcome
     }
 }

@@ -1,6 +1,5 @@
 //! Random tokens and codes.
 
-use aws_lc_rs::digest::SHA256;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use pergola_wire::rest::Secret;
 
@@ -14,9 +13,4 @@ pub fn random_bytes() -> [u8; 48] {
     // Not from AWS-LC, whose generator takes tens of milliseconds to seed itself.
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes
-}
-
-/// What is stored and compared in place of a secret. A fast hash is enough, because secrets are random.
-pub fn digest(secret: &(impl AsRef<[u8]> + ?Sized)) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(aws_lc_rs::digest::digest(&SHA256, secret.as_ref()))
 }

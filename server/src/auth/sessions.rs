@@ -1,7 +1,7 @@
 //! People's tokens: JWTs signed with the installation's secret.
 
-use crate::store::{AccountRecord, new_id};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use pergola_store::{AccountRecord, new_id};
 use pergola_wire::rest::Secret;
 use pergola_wire::{AccountId, Timestamp};
 use serde::{Deserialize, Serialize};

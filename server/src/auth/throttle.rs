@@ -1,9 +1,10 @@
 //! Five failed logins for one email in 15 minutes, and then it has to wait.
 
-use super::{digest, passwords::Busy};
-use crate::locking::lock;
+use super::passwords::Busy;
+use parking_lot::Mutex;
+use pergola_store::digest;
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::sync::OwnedMutexGuard;
 
@@ -46,7 +47,7 @@ impl Throttle {
         let records = if hash.is_some() { &self.accounts } else { &self.strangers };
         // With the hash in the key, a reset lets in someone who has locked themselves out.
         let key = digest(&format!("{email} {hash:?}"));
-        let record = lock(records).get(key, Instant::now());
+        let record = records.lock().get(key, Instant::now());
         // One of the references is the map's.
         if Arc::strong_count(&record) > ATTEMPTS + 1 {
             return Err(Busy);
@@ -113,6 +114,6 @@ async fn made_up_emails_are_forgotten_and_an_accounts_failures_are_not() {
         throttle.take_turn(&stranger.to_string(), None).await.unwrap().add(Instant::now());
     }
     assert!(throttle.take_turn("ana", Some("hash")).await.unwrap().wait(Instant::now()).is_some());
-    let strangers = lock(&throttle.strangers);
+    let strangers = throttle.strangers.lock();
     assert_eq!(strangers.current.len() + strangers.previous.len(), 20);
 }

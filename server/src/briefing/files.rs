@@ -1,9 +1,9 @@
 //! The files that a question is about.
 
 use super::Briefer;
-use crate::store::{Recalled, Result, Store, StoredFile, page_of};
 use pergola_core::prompt::{FILES_BYTES, files_about, messages_above};
 use pergola_core::room::sight::Viewer;
+use pergola_store::{Recalled, Result, Store, StoredFile, page_of};
 use pergola_wire::briefing::Briefing;
 use pergola_wire::{FileText, Message, RoomId, Seq, build, limits, runs::Run};
 

@@ -1,20 +1,21 @@
 //! Gathers what an agent is told of its room for one question. `pergola_core::prompt` makes a prompt of it.
 
+mod assignment;
 mod files;
 mod recalled;
 mod talk;
 
 pub use files::{best_passages, seen_files};
 
-use crate::app::App;
-use crate::store::Result;
+use crate::app::Services;
 use pergola_core::room::{Roster, sight::Viewer, sight::is_talk};
+use pergola_store::Result;
 use pergola_wire::briefing::Briefing;
 use pergola_wire::{AccountId, Message, Metadata, ParticipantId, Room, Seq, build, runs::Run};
 
 /// An agent in its room, as it may see that now.
 pub struct Briefer<'a> {
-    pub app: &'a App,
+    pub app: &'a Services,
     pub room: &'a Room,
     pub roster: &'a Roster,
     pub agent: &'a ParticipantId,

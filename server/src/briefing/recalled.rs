@@ -1,8 +1,8 @@
 //! What in the room's past matches a question.
 
 use super::{Briefer, best_passages};
-use crate::store::Result;
 use pergola_core::mentions::with_names;
+use pergola_store::Result;
 use pergola_wire::briefing::Briefing;
 use pergola_wire::{Message, RunId, runs::Run};
 use std::collections::HashSet;

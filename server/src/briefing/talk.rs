@@ -1,8 +1,8 @@
 //! The latest talk, and the question's thread.
 
 use super::Briefer;
-use crate::store::Result;
 use pergola_core::room::sight::is_talk;
+use pergola_store::Result;
 use pergola_wire::briefing::Briefing;
 use pergola_wire::{Message, MessageId, Seq, TurnState};
 use std::collections::BTreeSet;

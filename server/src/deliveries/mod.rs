@@ -8,8 +8,8 @@ pub mod signature;
 mod subscriptions;
 
 use crate::app::App;
-use crate::store::Result;
 use futures_util::future::try_join_all;
+use pergola_store::Result;
 use std::{convert::Infallible, time::Duration};
 use tokio::task::JoinSet;
 

@@ -2,9 +2,9 @@
 
 use super::signature;
 use crate::app::App;
-use crate::store::{Result, SubscriptionRecord};
 use pergola_core::decision;
 use pergola_core::room::{LogEntry, events};
+use pergola_store::{Result, SubscriptionRecord};
 use pergola_wire::subscriptions::EventType;
 use pergola_wire::{Message, MessageId, Timestamp, limits};
 use reqwest::{StatusCode, header::CONTENT_TYPE};

@@ -2,9 +2,10 @@
 
 use super::scripted::ENGINE;
 use crate::app::App;
-use crate::auth::{digest, random_secret};
+use crate::auth::random_secret;
 use crate::error::{ApiResult, OnConflict};
 use pergola_core::room::Action;
+use pergola_store::digest;
 use pergola_wire::rest::{Hosting, NewAgent, NewRoom, RoomPatch};
 use pergola_wire::{Strategy, build};
 

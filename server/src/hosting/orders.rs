@@ -4,9 +4,9 @@
 //! holder has reported it stopped, or has been silent for longer than its lease, after which it stops its agents by itself.
 
 use crate::app::App;
-use crate::auth::digest;
-use crate::store::{AccountRecord, Hold, MachineRecord, Placed, Result};
-use crate::tabs::News;
+use pergola_rooms::tabs::News;
+use pergola_store::digest;
+use pergola_store::{AccountRecord, Hold, MachineRecord, Placed, Result};
 use pergola_wire::machines::{AgentOrder, AgentReport, Orders, SERVER};
 use pergola_wire::{AccountId, Timestamp, build};
 use std::time::Duration;

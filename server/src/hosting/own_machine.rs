@@ -2,10 +2,10 @@
 
 use super::orders::Holder;
 use crate::app::App;
-use crate::auth::digest;
-use crate::store::{self, ProviderRecord};
 use pergola_sdk::machine::{self, Machine};
 use pergola_sdk::{ChatClient, Engine, Error, async_trait};
+use pergola_store::digest;
+use pergola_store::{self as store, ProviderRecord};
 use pergola_wire::machines::{AgentOrder, AgentReport, Orders};
 use pergola_wire::rest::{Hosting, ModelChoice};
 use std::{convert::Infallible, sync::Arc};

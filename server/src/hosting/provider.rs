@@ -1,9 +1,9 @@
 //! Where a hosted agent gets its answers. An agent picks a provider by its id. Only the operator's can start a program.
 
 use super::scripted::{self, Scripted};
-use crate::store::ProviderRecord;
 use pergola_sdk::engine::{EngineError, EngineKind, Managed, is_chat_model};
 use pergola_sdk::{Agent, Engine, Error, local::Home, profile::Profile};
+use pergola_store::ProviderRecord;
 use pergola_wire::rest::{Hosting, Provider as Description, Secret};
 use pergola_wire::{AccountId, build};
 use std::time::Duration;

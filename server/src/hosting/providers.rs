@@ -4,9 +4,9 @@ use super::{Provider, sealing::Sealer};
 use crate::Config;
 use crate::error::{ApiError, ApiResult, OnConflict};
 use crate::outbound::Outbound;
-use crate::store::{ProviderRecord, Store};
 use pergola_sdk::engine::{EngineKind, Managed};
 use pergola_sdk::local::Home;
+use pergola_store::{ProviderRecord, Store};
 use pergola_wire::rest::{NewProvider, ProviderPatch, Secret};
 use pergola_wire::{AccountId, ErrorCode};
 use reqwest::Url;
@@ -41,7 +41,7 @@ impl Providers {
         }
     }
 
-    pub async fn records(&self) -> crate::store::Result<Vec<ProviderRecord>> {
+    pub async fn records(&self) -> pergola_store::Result<Vec<ProviderRecord>> {
         if self.may_be_stored { self.store.providers().await } else { Ok(Vec::new()) }
     }
 

@@ -4,10 +4,11 @@ use crate::auth::random_secret;
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use parking_lot::Mutex;
 use pergola_sdk::local::Home;
 use pergola_wire::rest::Secret;
 use std::path::{Path, PathBuf};
-use std::{fs, io, sync::Mutex};
+use std::{fs, io};
 
 const FILE: &str = "sealing.key";
 
@@ -61,7 +62,7 @@ impl Sealer {
     }
 
     fn key_or_new(&self) -> io::Result<LessSafeKey> {
-        let _sole = crate::locking::lock(&self.making);
+        let _sole = self.making.lock();
         if self.key().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
             Home::at(&self.folder).write_private(FILE, random_secret("").expose().as_bytes())?;
         }

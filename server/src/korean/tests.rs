@@ -14,7 +14,7 @@ fn sources() -> String {
         }
     }
     let mut all = String::new();
-    for folder in ["src", "../sdk/core/src", "../sdk/wire/src"] {
+    for folder in ["src", "rooms/src", "store/src", "../sdk/core/src", "../sdk/wire/src"] {
         read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &mut all);
     }
     let joined = Regex::new(r"\\\n\s*").unwrap().replace_all(&all, "").replace("\\\"", "”");

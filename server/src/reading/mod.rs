@@ -4,9 +4,9 @@
 
 pub mod document;
 
-use crate::store::{CHUNK_BYTES, Result, Store, StoreError, StoredFile};
 use futures_util::TryStreamExt;
 use pergola_core::prompt::shortened;
+use pergola_store::{CHUNK_BYTES, Result, Store, StoreError, StoredFile};
 use pergola_wire::{Attachment, FileFlaw, RoomId, limits};
 use std::{convert::Infallible, path::PathBuf, pin::pin, process::Stdio, time::Duration};
 use tokio::io::AsyncWriteExt;

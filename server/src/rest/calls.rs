@@ -8,11 +8,11 @@ use super::{
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::store::Refusal;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use pergola_core::access::Permission;
 use pergola_core::room::{Action, RunAction};
+use pergola_store::Refusal;
 use pergola_wire::spending::{Call, CallEnd, CallOutcome, NewCall, Usage};
 use pergola_wire::{CallId, Message, ParticipantId, build, limits};
 

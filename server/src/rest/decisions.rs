@@ -5,12 +5,12 @@ use super::{Created, created, files::as_download, messages::page_size, search::r
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{DecisionPage, Filter, in_batches};
 use axum::extract::{Path, State};
 use axum::{Json, response::Response};
 use pergola_core::access::Permission;
 use pergola_core::decision;
 use pergola_core::room::{Action, copies::Place};
+use pergola_store::{DecisionPage, Filter, in_batches};
 use pergola_wire::decisions::{CarryOut, Decision, DecisionQuery, Handover};
 use pergola_wire::{Message, Participant, RoomId, RunId, runs::Run, teams::Task};
 use std::collections::{BTreeSet, HashMap};
@@ -82,7 +82,7 @@ pub async fn carry_out(
 ) -> ApiResult<Created<Message>> {
     let room = room_of(&app, &caller, &id).await?;
     let (_, member) = app.require_member(&caller, room.as_str(), Permission::Post).await?;
-    app.limits.wait_to_send(&member).await;
+    app.limits.send_rate.wait(&member).await;
     let action = Action::CarryOut { decision: id, agent };
     Ok(created(app.rooms.submit(&room, member, caller.account.token_version, action).await?.into_message()))
 }

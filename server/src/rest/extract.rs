@@ -1,11 +1,23 @@
 //! Extractors whose refusals are the API's own errors.
 
+use crate::app::App;
+use crate::auth::{Caller, bearer, talks_only};
 use crate::error::{ApiError, ApiResult};
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{StatusCode, header::CONTENT_TYPE, request::Parts};
 use pergola_wire::{ErrorCode, limits};
 use serde::de::DeserializeOwned;
+
+impl FromRequestParts<App> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let mut caller = app.authenticate(bearer(&parts.headers)).await?;
+        caller.talks_only = talks_only(&parts.headers);
+        app.limits.admit_request(&caller.account.id).map(|()| caller)
+    }
+}
 
 /// A JSON body. An empty one is the same as `{}`.
 pub struct Body<T>(pub T);

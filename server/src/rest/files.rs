@@ -6,7 +6,6 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::briefing;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{RoomRecord, StoredFile, Upload, new_id};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -14,6 +13,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pergola_core::{access::Permission, names::is_control};
+use pergola_store::{RoomRecord, StoredFile, Upload, new_id};
 use pergola_wire::rest::FileQuery;
 use pergola_wire::{Attachment, FileId, FileListQuery, FilePageQuery, FileText, build};
 
@@ -38,7 +38,7 @@ pub async fn upload(
     if name.is_empty() || name.len() > NAME_BYTES {
         return Err(ApiError::invalid(format!("A file's name has 1 to {NAME_BYTES} bytes; rename it")));
     }
-    app.limits.wait_to_send(&uploader).await;
+    app.limits.send_rate.wait(&uploader).await;
     let file = build!(Attachment { id: new_id(), name });
     let upload = Upload::new(&app.store, &record.room.id, &uploader, file);
     Ok(created(uploading::store(&app, upload, body).await?))

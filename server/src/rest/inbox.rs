@@ -5,10 +5,11 @@ use super::messages::page_size;
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::{deliveries::push, inbox::Describer, tabs::News};
+use crate::{deliveries::push, inbox::Describer};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::{access::Permission, room::Thread};
+use pergola_rooms::tabs::News;
 use pergola_wire::inbox::{Following, InboxItem, InboxQuery, PushKey, PushSubscription};
 use pergola_wire::{MessageId, ParticipantId, build, rest::ReadMark};
 

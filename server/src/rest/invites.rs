@@ -2,11 +2,12 @@
 
 use super::{Created, created, extract::Body, sign_up::BAD_LINK};
 use crate::app::App;
-use crate::auth::{Caller, digest, random_secret};
+use crate::auth::{Caller, random_secret};
 use crate::error::{ApiError, ApiResult};
-use crate::store::{Acceptance, new_id};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
+use pergola_store::digest;
+use pergola_store::{Acceptance, new_id};
 use pergola_wire::rest::{Invite, InviteCode, InvitePreview, NewInvite, Secret};
 use pergola_wire::{InviteId, RoomId, Timestamp, build};
 use std::time::Duration;

@@ -2,13 +2,14 @@
 
 use super::{Created, created, extract::Body, sign_in};
 use crate::app::App;
-use crate::auth::{Caller, KEY_PREFIX, NEVER, digest, random_secret};
+use crate::auth::{Caller, KEY_PREFIX, NEVER, random_secret};
 use crate::error::{ApiError, ApiResult};
-use crate::store::NewSignIn;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use pergola_core::names;
+use pergola_store::NewSignIn;
+use pergola_store::digest;
 use pergola_wire::rest::{ApiKey, NewApiKey};
 use pergola_wire::{ErrorCode, Timestamp, build, limits};
 

@@ -4,10 +4,10 @@ use super::{Created, agents::require_owner_among, created, extract::Body};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::store::{AccountRecord, RoomRecord};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::access::Permission;
+use pergola_store::{AccountRecord, RoomRecord};
 use pergola_wire::rest::{NewParticipant, NewRepresentative, ParticipantPatch, Representative};
 use pergola_wire::{Kind, Participant, ParticipantId, Role, RoomId, build};
 

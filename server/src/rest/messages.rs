@@ -5,13 +5,13 @@ use super::{Created, created, pages};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{Page, RoomRecord};
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use pergola_core::access::Permission;
 use pergola_core::room::Action;
 use pergola_core::room::amend::Amendment;
+use pergola_store::{Page, RoomRecord};
 use pergola_wire::rest::{Edit, HistoryQuery};
 use pergola_wire::{Message, MessageId, Outgoing, ReactionChange, Seq, ServerFrame, build, limits};
 
@@ -62,7 +62,7 @@ pub async fn post(
 ) -> ApiResult<Created<Message>> {
     let (record, sender) = app.require_member(&caller, &room, Permission::Post).await?;
     outgoing.check()?;
-    app.limits.wait_to_send(&sender).await;
+    app.limits.send_rate.wait(&sender).await;
     Ok(created(
         app.rooms
             .submit(&record.room.id, sender, caller.account.token_version, Action::Post(outgoing))
@@ -166,7 +166,7 @@ async fn amend(
     amendment: Amendment,
 ) -> ApiResult<Json<Message>> {
     let (record, by) = app.require_member(caller, room, Permission::Post).await?;
-    app.limits.wait_to_send(&by).await;
+    app.limits.send_rate.wait(&by).await;
     let action = Action::Amend { message, amendment: amendment.clone(), is_server_admin: caller.account.is_admin };
     let viewer = app.viewer(caller, &record).await?;
     let mut changed =

@@ -210,7 +210,7 @@ async fn readiness(State(app): State<App>) -> ApiResult<Json<Value>> {
 }
 
 async fn count(State(app): State<App>, response: Response) -> Response {
-    app.rooms.metrics().responded(response.status());
+    app.rooms.metrics().responded(response.status().as_u16());
     response
 }
 

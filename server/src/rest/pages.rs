@@ -2,12 +2,12 @@
 
 use crate::app::App;
 use crate::error::ApiResult;
-use crate::store::{self, Listed, in_batches};
 use axum::Json;
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use pergola_store::{self as store, Listed, in_batches};
 use pergola_wire::Message;
 
 /// `show` makes a message the reader's copy of it, or returns false to leave it out. It has to check again whatever the

@@ -4,10 +4,10 @@ use super::{Created, check_description, created, extract::Body};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::tabs::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::names;
+use pergola_rooms::tabs::News;
 use pergola_wire::ProjectId;
 use pergola_wire::rest::{NewProject, Project};
 

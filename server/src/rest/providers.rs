@@ -5,10 +5,10 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::error::ApiResult;
 use crate::hosting::{provider_failed, trial};
-use crate::tabs::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use futures_util::future::join_all;
+use pergola_rooms::tabs::News;
 use pergola_wire::rest::{NewProvider, NewTrial, Provider, ProviderPatch, Trial};
 
 /// The providers that hosted agents may use.

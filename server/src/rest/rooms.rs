@@ -5,10 +5,10 @@ use super::{Created, agents, check_description, created, projects};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::tabs::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::{access::Permission, names, spending::check_budget};
+use pergola_rooms::tabs::News;
 use pergola_wire::rest::{NewRoom, RoomDetail, RoomFilter, RoomPatch};
 use pergola_wire::{Kind, Participant, Room, Strategy, build};
 

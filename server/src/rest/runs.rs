@@ -21,7 +21,7 @@ pub async fn start(
     Body(new): Body<NewRun>,
 ) -> ApiResult<Created<Run>> {
     let (record, starter) = app.require_member(&caller, &room, Permission::Post).await?;
-    app.limits.wait_to_send(&starter).await;
+    app.limits.send_rate.wait(&starter).await;
     let starting = Action::Run(RunAction::Start(Box::new(new)));
     let task = app.rooms.submit(&record.room.id, starter, caller.account.token_version, starting).await?.into_message();
     let mark = task
@@ -84,7 +84,7 @@ pub async fn act(
     if act.client_id.as_ref().is_some_and(|id| id.len() > limits::CLIENT_ID_BYTES) {
         return Err(ApiError::invalid("client_id has at most 128 bytes; use a UUID"));
     }
-    app.limits.wait_to_send(&member).await;
+    app.limits.send_rate.wait(&member).await;
     let acting = Action::Run(RunAction::Act(run, act));
     Ok(Json(match app.rooms.submit(&record.room.id, member, caller.account.token_version, acting).await? {
         Outcome::Unchanged => None,

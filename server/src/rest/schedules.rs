@@ -3,12 +3,12 @@
 use super::{Created, created, extract::Body};
 use crate::app::App;
 use crate::auth::Caller;
-use crate::cron;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{StoreError, new_id};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::{access::Permission, room::schedules::check_change};
+use pergola_rooms::cron;
+use pergola_store::{StoreError, new_id};
 use pergola_wire::teams::{Schedule, SchedulePatch};
 use pergola_wire::{AccountId, ErrorCode, ParticipantId, RoomId, ScheduleId, Timestamp, build, limits};
 

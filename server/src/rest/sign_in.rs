@@ -3,13 +3,14 @@
 use super::extract::{Body, Query};
 use super::{check_password, users::find};
 use crate::app::App;
-use crate::auth::{Busy, Caller, DEACTIVATED, digest};
-use crate::cron;
+use crate::auth::{Busy, Caller, DEACTIVATED};
 use crate::error::{ApiError, ApiResult};
-use crate::store::{AccountRecord, NewSignIn};
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header::USER_AGENT};
+use pergola_rooms::cron;
+use pergola_store::digest;
+use pergola_store::{AccountRecord, NewSignIn};
 use pergola_wire::rest::{
     Account, Challenge, Login, PasswordChange, Proof, Secret, SignIn, SignInRecord, TimeZoneChoice,
 };

@@ -2,11 +2,12 @@
 
 use super::{Created, check_password, created, extract::Body, sign_in::welcome};
 use crate::app::App;
-use crate::auth::{digest, origin};
+use crate::auth::origin;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::store::Credentials;
 use axum::{Json, extract::State, http::HeaderMap};
 use pergola_core::names;
+use pergola_store::Credentials;
+use pergola_store::digest;
 use pergola_wire::rest::{GuestEntry, Registration, SetupStatus, SignIn};
 use pergola_wire::{AccountId, build};
 

@@ -60,7 +60,7 @@ fn parse(number: &str) -> ApiResult<u32> {
 
 async fn act(app: &App, caller: &Caller, room: &str, action: Action) -> ApiResult<Task> {
     let (record, member) = app.require_member(caller, room, Permission::Post).await?;
-    app.limits.wait_to_send(&member).await;
+    app.limits.send_rate.wait(&member).await;
     let outcome = app.rooms.submit(&record.room.id, member, caller.account.token_version, action).await?;
     let Outcome::Task(mut task) = outcome else { unreachable!("this action gives a task") };
     app.viewer(caller, &record).await?.show_task(&mut task);

@@ -2,9 +2,9 @@
 
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{CHUNK_BYTES, Upload};
 use axum::body::Body;
 use futures_util::TryStreamExt;
+use pergola_store::{CHUNK_BYTES, Upload};
 use pergola_wire::{Attachment, ErrorCode, limits};
 use std::{pin::pin, time::Duration};
 use tokio::time::{Instant, timeout};

@@ -4,9 +4,9 @@ use super::{agents, extract::Query};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{AccountRecord, Scope};
 use axum::{Json, extract::State};
 use pergola_core::{access::Permission, spending::day_start};
+use pergola_store::{AccountRecord, Scope};
 use pergola_wire::spending::{BudgetUse, Call, UsageQuery, UsageReport};
 use pergola_wire::{Room, Timestamp, build};
 

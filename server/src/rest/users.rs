@@ -4,9 +4,9 @@ use super::extract::Body;
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::store::AccountRecord;
 use axum::Json;
 use axum::extract::{Path, State};
+use pergola_store::AccountRecord;
 use pergola_wire::rest::{Account, UserPatch};
 use pergola_wire::{AccountId, Kind};
 

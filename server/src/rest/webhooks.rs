@@ -2,15 +2,16 @@
 
 use super::{Created, created, extract::Body, slack};
 use crate::app::App;
-use crate::auth::{Caller, bearer, digest, random_secret};
+use crate::auth::{Caller, bearer, random_secret};
 use crate::error::{ApiError, ApiResult};
-use crate::store::new_id;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header::AUTHORIZATION};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pergola_core::room::Action;
 use pergola_core::{access::Permission, names};
+use pergola_store::digest;
+use pergola_store::new_id;
 use pergola_wire::teams::{NewWebhook, Webhook};
 use pergola_wire::{ErrorCode, Outgoing, ParticipantId, WebhookId, build, limits};
 
@@ -81,7 +82,7 @@ pub async fn post(
     outgoing.client_id = key.map(|key| key.as_bytes().escape_ascii().to_string());
     outgoing.check()?;
     let sender = ParticipantId::from(id.as_str());
-    app.limits.wait_to_send(&sender).await;
+    app.limits.send_rate.wait(&sender).await;
     app.rooms.submit(&room, sender, 0, Action::Hook(name, outgoing)).await?;
     Ok("ok")
 }

@@ -1,25 +1,20 @@
-//! Room sockets. One task for each: its [`reader`] hands frames to the room, and its [`writer`] empties its outbox.
+//! Admitting sockets. An open room socket is served by `pergola_rooms::socket`, and an account socket by [`account`].
 
 pub mod account;
-mod reader;
-mod writer;
+mod upgrade;
 
 use crate::app::App;
-use crate::auth::{Caller, WatchedSignIn, talks_only};
+use crate::auth::{Caller, talks_only};
 use crate::error::{ApiError, ApiResult};
-use crate::limits::Seat;
-use crate::room::{Client, Command, Joining, Outbox};
-use crate::websocket::{Sink, Source, Upgrade};
 use axum::extract::{Path, Query, Request, State};
 use axum::{http::StatusCode, response::Response};
 use pergola_core::access::Permission;
+use pergola_rooms::room::{Client, Joining, Outbox};
+use pergola_rooms::socket::Sockets;
 use pergola_wire::build;
-use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, CloseReason, ErrorCode, PERGOLA_V1, Resume, RoomId, Seq, Timestamp};
+use pergola_wire::{ANYGARDEN_V1, BEARER_PREFIX, ErrorCode, PERGOLA_V1, Resume, RoomId, Seq, Timestamp};
 use std::collections::HashMap;
-use std::time::Duration;
-
-/// How long a closed socket has to take its last frames and the close reason.
-const CLOSE_GRACE: Duration = Duration::from_secs(10);
+use upgrade::Upgrade;
 
 /// `GET /ws/rooms/{room}`
 pub async fn upgrade(
@@ -33,11 +28,20 @@ pub async fn upgrade(
     let client = Client { extended, lean: extended && is_on(&query, "lean"), talks_only };
     let (room_id, joining, caller) = admit(&app, token.as_deref(), &room, &query, client).await.map_err(refusal)?;
     let seat = app.limits.seat(joining.participant.as_str())?;
-    let tasks = app.tasks.clone();
     let joining = Box::new(joining);
     let sign_in = app.auth.endings.watch(caller.sign_in);
-    Ok(upgrade
-        .accept(move |source, sink| tasks.track_future(serve(app, source, sink, seat, room_id, joining, sign_in))))
+    let tasks = app.tasks.clone();
+    let sockets = Sockets {
+        rooms: app.rooms.clone(),
+        store: app.store.clone(),
+        send_rate: app.limits.send_rate.clone(),
+        assignments: app,
+    };
+    let serve = async move |source, sink| {
+        sockets.serve(source, sink, room_id, joining, sign_in.ended()).await;
+        drop(seat);
+    };
+    Ok(upgrade.accept(move |source, sink| tasks.track_future(serve(source, sink))))
 }
 
 /// The upgrade, the token that it carries, and whether it offers `pergola.v1`.
@@ -67,7 +71,7 @@ async fn admit(
     client: Client,
 ) -> ApiResult<(RoomId, Joining, Caller)> {
     let arrived_at = Timestamp::now();
-    let caller = Caller::authenticate(app, token).await?;
+    let caller = app.authenticate(token).await?;
     let (record, participant) = app.require_member(&caller, room, Permission::Read).await?;
     // As in Anygarden, a number that cannot be read is the same as none.
     let resume = build!(Resume {
@@ -101,51 +105,4 @@ async fn admit(
         is_paced: client.extended && is_on(query, "paced"),
     };
     Ok((record.room.id, joining, caller))
-}
-
-async fn serve(
-    app: App,
-    mut source: Source,
-    mut sink: Sink,
-    _seat: Seat,
-    room: RoomId,
-    joining: Box<Joining>,
-    sign_in: WatchedSignIn,
-) {
-    let inbox = app.rooms.inbox(&room);
-    let outbox = joining.outbox.clone();
-    let reader = reader::Reader {
-        app: &app,
-        inbox: &inbox,
-        outbox: &outbox,
-        participant: joining.participant.clone(),
-        token_version: joining.token_version,
-        extended: joining.client.extended,
-    };
-    if inbox.send(Command::Join(joining)).await.is_err() {
-        outbox.close(CloseReason::ShuttingDown);
-    }
-    let writing = async {
-        writer::write(&mut sink, &outbox, &app, &room).await;
-        // Dropping the socket with input unread would reset it, and the peer could lose the frames just written.
-        std::future::pending::<()>().await;
-    };
-    let closing = async {
-        tokio::select! {
-            _ = outbox.closed() => {}
-            () = sign_in.ended() => outbox.close(CloseReason::Revoked),
-        }
-        inbox.send(Command::Leave(outbox.clone())).await.ok();
-        tokio::time::sleep(CLOSE_GRACE).await;
-    };
-    let answer = tokio::select! {
-        answer = reader.read(&mut source) => answer,
-        () = writing => None,
-        () = closing => None,
-    };
-    app.rooms.metrics().socket_closed(outbox.close_reason());
-    inbox.send(Command::Leave(outbox.clone())).await.ok();
-    if let Some(answer) = answer {
-        tokio::time::timeout(CLOSE_GRACE, sink.close(answer)).await.ok();
-    }
 }

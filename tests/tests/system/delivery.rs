@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use pergola_sdk::wire::{ErrorCode, Message, Outgoing, Seq};
 use pergola_sdk::{EventKind, Room, Start};
-use pergola_tests::{Proxy, TestApp, within};
+use pergola_tests::{Actor, Proxy, TestApp, within};
 use serde_json::{Value, json};
 
 async fn send_all(room: &Room, texts: impl Iterator<Item = String>) {
@@ -215,4 +215,51 @@ async fn past_the_send_rate_a_sender_is_slowed_and_loses_nothing() {
     assert_eq!(numbered(&log), (1..=20).map(|n| (n, n.to_string())).collect::<Vec<_>>());
     // Ten may go at once and the rest take a second. A slow machine only makes this longer.
     assert!(log[19].created_at.since(log[0].created_at).as_millis() >= 500);
+}
+
+/// Sends 100 messages without waiting, and returns their echoes.
+async fn burst(sender: &Actor, word: &str) -> Vec<Value> {
+    let mut socket = sender.socket("").await;
+    for number in 0..100 {
+        let text = format!("{word}-{number}.");
+        socket.send(json!({"type": "send", "content": text, "client_id": format!("{number}{word}")})).await;
+    }
+    let mut echoes = Vec::new();
+    while echoes.len() < 100 {
+        echoes.push(socket.expect("message").await);
+    }
+    echoes
+}
+
+#[tokio::test]
+async fn a_burst_outlives_a_crash_is_known_when_it_is_sent_again_and_can_be_erased() {
+    let mut app = TestApp::start().await;
+    let ana = app.person("ana").await;
+    let journal = app.home().join("data/pergola.db-recent");
+    // On SQLite it goes to the journal, unless the server keeps up with the sender.
+    let (word, stored) = within("a burst in the journal", async {
+        loop {
+            let word = format!("KIWI{}", fastrand::u32(..));
+            let stored = burst(&ana, &word).await;
+            let last = format!("{word}-99.");
+            let is_journaled = String::from_utf8_lossy(&std::fs::read(&journal).unwrap_or_default()).contains(&last);
+            if is_journaled || app.database.url().is_some() {
+                return (word, stored);
+            }
+        }
+    })
+    .await;
+    app.crash_and_restart().await;
+    assert_eq!(burst(&ana, &word).await, stored);
+
+    let erased = burst(&ana, "PLUM").await.pop().unwrap();
+    let (status, _) =
+        ana.http(&format!("DELETE /rooms/r1/messages/{}", erased["id"].as_str().unwrap()), Value::Null).await;
+    assert!(status < 300, "{status}");
+    within("the text to leave the disk", async {
+        while app.database.contents().await.contains("PLUM-99.") {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    })
+    .await;
 }

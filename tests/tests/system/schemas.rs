@@ -15,7 +15,7 @@ const ONLY_POSTGRES: &[&str] = &[
     "entries index (participant_id, client_id) ",
 ];
 /// What only a single writer can use.
-const ONLY_SQLITE: &[&str] = &["journal ", "sent_ids"];
+const ONLY_SQLITE: &[&str] = &["journal_end ", "sent_ids"];
 
 /// A key of SQLite's is never null here, and one that is the row's number has no index of its own.
 const DESCRIBE_SQLITE: &str = "

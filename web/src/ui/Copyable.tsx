@@ -23,6 +23,7 @@ export function Copyable({ text }: { text: string }): VNode {
 
 function reveal(element: HTMLElement | null): void {
   element?.focus();
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 interface ShownOnceProps {

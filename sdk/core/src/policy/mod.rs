@@ -14,9 +14,6 @@ use serde::Serialize;
 use std::time::Duration;
 
 const TASK_PREFIXES: [&str; 2] = ["[DELEGATED]", "[ROOM_QUERY]"];
-/// Opens the result of a query on an Anygarden server.
-#[doc(hidden)]
-pub const QUERY_RESULT_PREFIX: &str = "[취합 결과]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -227,15 +224,6 @@ impl View {
                 .then_some(Rule::Mentioned)
         })
     }
-}
-
-/// Whether a message is another room's answer, which is context even where sharing is off.
-pub fn is_query_result(message: &Message) -> bool {
-    let metadata = &message.metadata;
-    let from_person = message.participant_id.is_some() && !metadata.is_set(Metadata::NONCE);
-    metadata.is_set("room_query_result")
-        || metadata.errand().is_some_and(|mark| mark.stage == ErrandStage::Result)
-        || (!from_person && metadata.is_set(Metadata::INGEST_ONLY) && message.content.starts_with(QUERY_RESULT_PREFIX))
 }
 
 /// Whether it is a `/delegate` that the server has taken on.

@@ -8,12 +8,24 @@
 //! The server applies this to all that it gives an agent, and the reply policy goes by the same [`Sharing`].
 
 use super::{Roster, State, chain::Chain, wake};
-use crate::policy::is_query_result;
 use pergola_wire::runs::{Run, RunEvent, RunMark};
+use pergola_wire::teams::ErrandStage;
 use pergola_wire::teams::Task;
 use pergola_wire::{AccountId, Mention, Message, Metadata, Participant, ParticipantId, Release, Role, Room, Rule};
 use pergola_wire::{Pin, Seq, Turn, build};
 use std::slice;
+
+/// Opens the result of a query on an Anygarden server.
+pub const QUERY_RESULT_PREFIX: &str = "[취합 결과]";
+
+/// Whether a message is another room's answer, which is context even where sharing is off.
+pub fn is_query_result(message: &Message) -> bool {
+    let metadata = &message.metadata;
+    let from_person = message.participant_id.is_some() && !metadata.is_set(Metadata::NONCE);
+    metadata.is_set("room_query_result")
+        || metadata.errand().is_some_and(|mark| mark.stage == ErrandStage::Result)
+        || (!from_person && metadata.is_set(Metadata::INGEST_ONLY) && message.content.starts_with(QUERY_RESULT_PREFIX))
+}
 
 const HIDDEN_TITLE: &str = "(written by someone who may not address you)";
 /// What a hidden message keeps: enough for the reply policy to say why it is skipped.

@@ -9,27 +9,6 @@ const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
 const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
 const PERSON_LIMIT: Duration = Duration::from_secs(pergola_wire::limits::PERSON_WAIT_SECONDS);
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Clock {
-    /// It moves on by the length of each pause.
-    pub deadline: Option<Timestamp>,
-    /// The starter chose it, so only a question pauses it.
-    pub is_deadline_chosen: bool,
-    pub last_progress: Timestamp,
-    pub paused_since: Option<Timestamp>,
-    /// How long an agent has for an assignment, and whether a person has no longer.
-    pub step_seconds: u32,
-    pub times_people: bool,
-    /// The agents whose tool calls wait for a person.
-    pub awaiting_approval: Vec<ParticipantId>,
-}
-
-impl Clock {
-    pub fn step_ends(&self, start: Timestamp) -> Timestamp {
-        start + Duration::from_secs(self.step_seconds.into())
-    }
-}
-
 fn is_paused(state: &State) -> bool {
     let awaits_person = !state.clock.awaiting_approval.is_empty()
         || state.protocol().is_paced_by_people()

@@ -1,6 +1,6 @@
 //! How a run ends.
 
-use super::{Context, ballot, brief, state::State, steps};
+use super::{Context, ballot, brief, showing, state::State};
 use pergola_wire::build;
 use pergola_wire::runs::{Phase, RunEvent, RunMark, RunOutcome};
 
@@ -44,7 +44,7 @@ fn end_as_agreed(cx: &mut Context<'_>) {
 }
 
 fn record(cx: &mut Context<'_>, outcome: RunOutcome, why: String) {
-    steps::reveal(cx);
+    showing::reveal(cx);
     let text = format!("{}: {why}.", brief::outcome(outcome));
     cx.write(text, build!(RunMark { event: Some(RunEvent::Ended), outcome: Some(outcome) }));
     cx.state.run.ends_at = cx.now();

@@ -9,7 +9,9 @@
 //! | `input` | What a member's act or message is to the run |
 //! | `talk` | Where members speak freely: who may write where, and whom it wakes |
 //! | `steps` | Where they speak in turn: one answer each, in time, and sealed if need be |
+//! | `showing` | How their answers appear in the log |
 //! | `ballot` | Proposals and votes. Nothing else counts a vote |
+//! | `phase` | What follows a ballot |
 //! | `clock`, `watch` | Deadlines, reminders, failures and departures |
 //! | `ending` | The outcome |
 //! | `stored` | The format in which a run is kept |
@@ -24,7 +26,9 @@ pub(crate) mod ending;
 mod input;
 mod machine;
 pub mod marker;
+pub(crate) mod phase;
 mod protocol;
+pub(crate) mod showing;
 pub(crate) mod start;
 mod state;
 pub(crate) mod steps;

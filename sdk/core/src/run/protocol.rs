@@ -1,7 +1,8 @@
 //! What the kernel asks of a protocol.
 
 use super::marker::{self, Reading};
-use super::{Context, ballot, ballot::Passed, brief, brief::Way, invalid};
+use super::phase;
+use super::{Context, ballot::Passed, brief, brief::Way, invalid};
 use pergola_wire::runs::{Act, Assignment, NewRun, Phase, Run, StepKind};
 use pergola_wire::{Message, Participant, Problem};
 use serde_json::Value;
@@ -110,7 +111,7 @@ pub trait Protocol: Sync {
 
     /// A vote has passed.
     fn advance(&self, cx: &mut Context<'_>, passed: Passed) {
-        ballot::advance(cx, passed, Phase::Open);
+        phase::advance(cx, passed, Phase::Open);
     }
 
     // Steps

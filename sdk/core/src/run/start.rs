@@ -1,6 +1,6 @@
 //! A request for a run, checked against the room.
 
-use super::{Context, Moment, ballot, brief, clock::Clock, invalid, state::State};
+use super::{Context, Moment, ballot, brief, invalid, state::Clock, state::State};
 use crate::{names, protocols, room::wake, spending::check_budget};
 use pergola_wire::runs::{NewRun, Phase, Quorum, RunEvent, RunKind, RunMark, RunMember};
 use pergola_wire::{ErrorCode, Kind, Participant, ParticipantId, Problem, build, limits};

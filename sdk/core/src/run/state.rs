@@ -1,12 +1,12 @@
 //! All that the kernel knows of one run.
 
-use super::{Protocol, Stage, clock::Clock, steps::Batch};
+use super::{Protocol, Stage};
 use crate::protocols;
-use pergola_wire::runs::{Run, RunMember, RunThread};
-use pergola_wire::{ParticipantId, Seq, build};
+use pergola_wire::runs::{Run, RunMember, RunThread, StepKind};
+use pergola_wire::{ParticipantId, Seq, Timestamp, build};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
@@ -45,6 +45,43 @@ pub struct MemberState {
     pub answered: Seq,
     /// Where another run of theirs ended. What they wrote without having seen that may have been meant for it.
     pub other_run_end: Seq,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    pub step: StepKind,
+    pub size: usize,
+    pub failures: usize,
+    /// The only place where a sealed answer is, until it is revealed.
+    pub(super) sealed: Vec<Sealed>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Sealed {
+    pub by: ParticipantId,
+    pub placeholder: Seq,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Clock {
+    /// It moves on by the length of each pause.
+    pub deadline: Option<Timestamp>,
+    /// The starter chose it, so only a question pauses it.
+    pub is_deadline_chosen: bool,
+    pub last_progress: Timestamp,
+    pub paused_since: Option<Timestamp>,
+    /// How long an agent has for an assignment, and whether a person has no longer.
+    pub step_seconds: u32,
+    pub times_people: bool,
+    /// The agents whose tool calls wait for a person.
+    pub awaiting_approval: Vec<ParticipantId>,
+}
+
+impl Clock {
+    pub fn step_ends(&self, start: Timestamp) -> Timestamp {
+        start + Duration::from_secs(self.step_seconds.into())
+    }
 }
 
 impl State {

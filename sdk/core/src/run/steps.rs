@@ -2,6 +2,8 @@
 
 use super::brief::Way;
 use super::ending::{self, Ending};
+use super::showing::{reveal, shown, step_mark};
+use super::state::{Batch, Sealed};
 use super::{Context, invalid};
 use pergola_wire::runs::{Act, ActKind, Assignment, Question, RunEvent, RunMark, StepFailure, StepKind};
 use pergola_wire::teams::Absence;
@@ -10,23 +12,6 @@ use pergola_wire::{ErrorCode, Participant, ParticipantId, Problem, Seq, build, l
 /// For an answer that cannot be read.
 const ATTEMPTS: u32 = 3;
 const PLACEHOLDER: &str = "(sealed until all have answered)";
-const NO_REPLY: &str = "(no reply)";
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Batch {
-    pub step: StepKind,
-    pub size: usize,
-    pub failures: usize,
-    /// The only place where a sealed answer is, until it is revealed.
-    pub(super) sealed: Vec<Sealed>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Sealed {
-    pub by: ParticipantId,
-    pub placeholder: Seq,
-    pub text: String,
-}
 
 pub fn assign(cx: &mut Context<'_>, step: StepKind, members: Vec<ParticipantId>) {
     assign_together(cx, &[(step, members)]);
@@ -59,10 +44,6 @@ fn give(cx: &mut Context<'_>, step: StepKind, members: Vec<ParticipantId>, attem
     mark.delivered_to.clone_from(&members);
     mark.wakes = members;
     cx.write(text, mark);
-}
-
-fn step_mark(cx: &Context<'_>, step: StepKind) -> RunMark {
-    build!(RunMark { step: Some(step), round: cx.protocol().round(cx.run()) })
 }
 
 pub(super) fn answer(cx: &mut Context<'_>, by: &Participant, act: &Act) -> Result<(), Problem> {
@@ -132,10 +113,6 @@ pub fn take_words(
     }
     go_on_if_through(cx);
     Ok(())
-}
-
-pub fn shown(answer: &str) -> &str {
-    if answer.is_empty() { NO_REPLY } else { answer }
 }
 
 /// Returns the mark for the member's answer.
@@ -215,23 +192,5 @@ pub fn open_question(cx: &mut Context<'_>, by: &ParticipantId, seq: Seq) {
 pub(super) fn close_question(cx: &mut Context<'_>) {
     if cx.state.run.question.take().is_some() {
         cx.protocol().resume(cx);
-    }
-}
-
-pub(super) fn reveal(cx: &mut Context<'_>) {
-    let mut sealed = std::mem::take(&mut cx.state.batch.sealed);
-    let is_anonymous = cx.protocol().is_anonymous(cx.run());
-    // Neither order tells who answered first, which the placeholders show.
-    let place = |answer: &Sealed| cx.run().members.iter().position(|member| member.id == answer.by);
-    sealed.sort_by(|a, b| if is_anonymous { a.text.cmp(&b.text) } else { place(a).cmp(&place(b)) });
-    for Sealed { by, placeholder, text } in sealed {
-        let mut mark = step_mark(cx, cx.state.batch.step);
-        mark.delivered_to = cx.state.ids(|_| true);
-        mark.event = is_anonymous.then_some(RunEvent::Revealed);
-        cx.write(shown(&text).to_owned(), mark);
-        if let Some(line) = cx.lines.last_mut() {
-            line.author = (!is_anonymous).then_some(by);
-            line.reveals = Some(placeholder);
-        }
     }
 }

@@ -3,9 +3,7 @@
 //! No key has a default, so a run that does not fit is an error, and never starts afresh. `run` is the wire type, which
 //! only ever gains fields.
 
-use super::clock::Clock;
-use super::state::{MemberState, State};
-use super::steps::{Batch, Sealed};
+use super::state::{Batch, Clock, MemberState, Sealed, State};
 use pergola_wire::runs::{Run, StepKind};
 use pergola_wire::{ParticipantId, Seq, Timestamp};
 use serde::{Deserialize, Serialize};

@@ -4,6 +4,7 @@ use super::ballot::{self, Claim};
 use super::brief::{self, Way};
 use super::ending::{self, Ending};
 use super::marker::{self, Marker, Reading};
+use super::phase;
 use super::{Context, Subject, invalid, start::is_called, state::State};
 use crate::mentions::{self, Target};
 use crate::names;
@@ -150,11 +151,11 @@ fn count(cx: &mut Context<'_>, by: &Participant, claim: &Claim, text: String, mu
         let why = format!("{} rejected it", brief::names(cx.run(), |member| member.approves == Some(false)));
         return ending::end(cx, Ending::NoConsensus, why);
     }
-    if (is_new_version || back_to.is_some()) && ballot::has_too_many_versions(cx) {
+    if (is_new_version || back_to.is_some()) && phase::has_too_many_versions(cx) {
         return;
     }
     if let Some(phase) = back_to {
-        ballot::enter(cx, phase, "", None);
+        phase::enter(cx, phase, "", None);
     } else if is_new_version {
         let version = cx.state.versions;
         let text = brief::with_how_to_act(&format!("{} proposed version {version}.", by.display_name), cx.run());

@@ -16,12 +16,13 @@ use super::{ProgramSettings, erase, session::Session};
 use crate::child::Launch;
 use crate::local::{Home, Lease, Scratch, digest};
 use crate::sandbox::Reach;
+use parking_lot::{Mutex, MutexGuard};
 use pergola_core::names;
 use pergola_wire::{ParticipantId, Seq};
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::{fmt, fs};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -217,7 +218,7 @@ impl Store {
     }
 
     fn versions(&self) -> MutexGuard<'_, HashMap<ParticipantId, String>> {
-        self.versions.lock().unwrap_or_else(PoisonError::into_inner)
+        self.versions.lock()
     }
 }
 

@@ -1,9 +1,9 @@
 //! The key by which push services know this server (VAPID, RFC 8292).
 
-use crate::store::{Result, Store, StoreError};
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as P256, EcdsaKeyPair, KeyPair};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use pergola_store::{Result, Store, StoreError};
 use pergola_wire::Timestamp;
 use reqwest::Url;
 

@@ -5,7 +5,7 @@ use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
 use crate::rest::{check_model, machines};
-use crate::store::AccountRecord;
+use pergola_store::AccountRecord;
 use pergola_wire::machines::SERVER;
 use pergola_wire::rest::{Hosting, HostingPatch, ModelChoice};
 use pergola_wire::{AccountId, MachineId};

@@ -7,15 +7,16 @@ pub(super) use owners::{require_leave_to_add, require_owner_among};
 
 use super::{Created, check_description, created, extract::Body};
 use crate::app::App;
-use crate::auth::{AGENT_TOKEN_PREFIX, Caller, digest, random_secret};
+use crate::auth::{AGENT_TOKEN_PREFIX, Caller, random_secret};
 use crate::error::{ApiError, ApiResult, OnConflict};
 use crate::hosting::orders;
-use crate::store::AccountRecord;
-use crate::tabs::News;
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
 use pergola_core::{names, spending::check_budget};
+use pergola_rooms::tabs::News;
 use pergola_sdk::engine::EngineKind;
+use pergola_store::AccountRecord;
+use pergola_store::digest;
 use pergola_wire::rest::{Agent, AgentPatch, AgentStatus, Callers, NewAgent, NewRoom, NewToken, Secret};
 use pergola_wire::{AccountId, Room, build};
 

@@ -4,8 +4,8 @@
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::store::AccountRecord;
 use pergola_core::access::Permission;
+use pergola_store::AccountRecord;
 use pergola_wire::{AccountId, Kind, RoomId};
 
 /// Each has rate limits of its own, and takes a name that nobody else can have.

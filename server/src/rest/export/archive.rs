@@ -1,12 +1,12 @@
 //! A room's messages and files as a zip, which is written only as fast as it is downloaded.
 
 use super::text::{Log, Style, path_in_archive};
-use crate::locking::lock;
 use futures_util::{Stream, TryStreamExt};
+use parking_lot::Mutex;
 use pergola_wire::Seq;
 use std::io::{self, Write};
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use tokio::sync::mpsc;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -18,7 +18,7 @@ struct Written(Arc<Mutex<Vec<u8>>>);
 
 impl Write for Written {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        lock(&self.0).write(bytes)
+        self.0.lock().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -29,7 +29,7 @@ impl Write for Written {
 impl Written {
     /// Returns once the download has taken it.
     async fn hand_over(&self, sender: &Sender) -> anyhow::Result<()> {
-        let piece = std::mem::take(&mut *lock(&self.0));
+        let piece = std::mem::take(&mut *self.0.lock());
         sender.send(Ok(piece)).await?;
         drop(sender.reserve().await?);
         Ok(())

@@ -1,9 +1,9 @@
 //! A room's messages as text.
 
-use crate::store::{Page, Result, Store, in_batches};
 use futures_util::{Stream, stream};
 use pergola_core::markdown::{literal, quoted};
 use pergola_core::{mentions::with_names, room::Roster, room::sight::is_run_prompt};
+use pergola_store::{Page, Result, Store, in_batches};
 use pergola_wire::{Attachment, Message, Metadata, Room, Seq, limits};
 use std::collections::{BTreeMap, HashMap};
 

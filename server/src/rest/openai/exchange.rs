@@ -3,9 +3,9 @@
 use super::{failure::Failure, request::Question};
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
-use crate::store::{AccountRecord, Scope};
 use futures_util::StreamExt;
 use pergola_sdk::{Api, ChatClient, Event, EventKind};
+use pergola_store::{AccountRecord, Scope};
 use pergola_wire::rest::{ReadMark, TurnFilter};
 use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, ParticipantId, Room, Seq, StreamedText};
 use pergola_wire::{Turn, TurnState, build};

@@ -6,10 +6,10 @@ use super::{Created, agents, created, extract::Query};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, OnConflict};
-use crate::store::StoreError;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Path, State};
 use axum::{Json, http::StatusCode};
+use pergola_store::StoreError;
 use pergola_wire::skills::{MAIN_FILE, Skill, SkillFolder, SkillText, SkillTextQuery, SkillUpload};
 
 /// Every prompt of the agent has their descriptions.
@@ -42,7 +42,7 @@ pub async fn create(
         skill.map_err(|cause| ApiError::invalid(format!("That is not a valid skill: {cause}")))
     });
     let new = reading.await.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))?;
-    let saved = app.store.save_skill(&new, options.replace).await;
+    let saved = app.store.save_skill(&new.name, &new.description, &new.files, options.replace).await;
     saved.on_conflict(format!("There is a skill named {} already; replace it, or rename this one", new.name))?;
     let mut skill = app.store.skills().await?.into_iter().find(|skill| skill.name == new.name).ok_or_else(missing)?;
     skill.left_out = new.left_out;

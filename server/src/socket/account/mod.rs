@@ -2,16 +2,15 @@
 
 mod update;
 
-use super::writer::PING_INTERVAL;
-use super::{CLOSE_GRACE, handshake, refusal};
+use super::{handshake, refusal};
 use crate::app::App;
-use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult};
-use crate::room::encode;
-use crate::tabs::{Pending, Tab};
-use crate::websocket::{Frames, Incoming, Sink, Source};
 use axum::extract::{Request, State};
 use axum::response::Response;
+use pergola_rooms::room::encode;
+use pergola_rooms::socket::{CLOSE_GRACE, PING_INTERVAL};
+use pergola_rooms::tabs::{Pending, Tab};
+use pergola_rooms::websocket::{Frames, Incoming, Sink, Source};
 use pergola_wire::{ClientFrame, CloseReason, RoomReadMark, ServerFrame};
 use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep_until, timeout};
@@ -24,7 +23,7 @@ const COUNTS_INTERVAL: Duration = Duration::from_secs(1);
 /// `GET /ws/account`
 pub async fn upgrade(State(app): State<App>, request: Request) -> ApiResult<Response> {
     let (upgrade, token, _) = handshake(request)?;
-    let caller = Caller::authenticate(&app, token.as_deref()).await.map_err(refusal)?;
+    let caller = app.authenticate(token.as_deref()).await.map_err(refusal)?;
     caller.require_person()?;
     let seat = app.limits.seat(caller.account.id.as_str())?;
     let sign_in = app.auth.endings.watch(caller.sign_in);

@@ -1,8 +1,8 @@
 //! The frames that bring a tab up to date.
 
 use crate::app::App;
-use crate::store::{Result, RoomRecord, StoreError};
-use crate::tabs::{Pending, Tab};
+use pergola_rooms::tabs::{Pending, Tab};
+use pergola_store::{Result, RoomRecord, StoreError};
 use pergola_wire::{CountList, RoomCounts, RoomId, RoomList, RoomSummary, ServerFrame, build};
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,32 +1,10 @@
 //! Where a person approves a phase, has it done again, sets parameters or stops the run.
 
-use super::{answers, findings, record, round, rounds};
+use super::{answers, findings, round, rounds};
 use crate::run::ending::{self, Ending};
 use crate::run::{Context, invalid, steps};
-use pergola_wire::runs::{Act, ActKind, Assignment, Phase, SourceKind, StepKind};
+use pergola_wire::runs::{Act, ActKind, Assignment, SourceKind};
 use pergola_wire::{Participant, Problem};
-
-const CHECKPOINTS: [(Phase, &str); 4] = [
-    (Phase::Analyze, "after_plan"),
-    (Phase::RunTools, "after_do"),
-    (Phase::CrossReview, "after_check"),
-    (Phase::Converge, "after_act"),
-];
-
-pub fn exists(name: &str) -> bool {
-    CHECKPOINTS.iter().any(|(_, own)| *own == name)
-}
-
-/// At the end of a phase.
-pub fn reach(cx: &mut Context<'_>) {
-    let phase = cx.run().phase;
-    let asked = &record(cx).options.human_gate_phases;
-    if CHECKPOINTS.iter().any(|(own, name)| *own == phase && asked.iter().any(|given| given == name)) {
-        steps::assign(cx, StepKind::Checkpoint, cx.state.ids(|member| member.has_last_word));
-    } else {
-        rounds::next_phase(cx);
-    }
-}
 
 pub fn pass(cx: &mut Context<'_>, by: &Participant, step: &Assignment, act: &Act) -> Result<(), Problem> {
     let overrides: Option<Vec<_>> = match act.kind {

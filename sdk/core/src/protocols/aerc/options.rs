@@ -1,6 +1,6 @@
 //! A request for an analysis.
 
-use super::{assess, checkpoint};
+use super::{assess, rounds};
 use crate::room::wake;
 use crate::run::{Setup, invalid, start::is_called};
 use pergola_wire::runs::{Aerc, AercOptions, NewRun, Run, RunMember, Tier, Verdict};
@@ -50,7 +50,7 @@ fn check(options: &AercOptions) -> Result<(), Problem> {
         "A reasonable range is [low, high]; swap its ends"
     } else if serde_json::json!(options).to_string().len() > OPTIONS_BYTES {
         "The options are over 64 KiB; shorten them"
-    } else if !options.human_gate_phases.iter().all(|given| checkpoint::exists(given)) {
+    } else if !options.human_gate_phases.iter().all(|given| rounds::is_checkpoint(given)) {
         "There is no such human gate; use after_plan, after_do, after_check or after_act"
     } else {
         return Ok(());

@@ -1,12 +1,19 @@
 //! The course of an analysis: which steps follow which, and how it ends.
 
-use super::{Memory, answers, checkpoint, conflicts, findings, judge, record, round};
+use super::{Memory, answers, conflicts, findings, judge, record, round};
 use crate::run::ending::{self, Ending};
 use crate::run::{Context, brief, start::is_called, steps};
 use pergola_wire::build;
 use pergola_wire::runs::{Phase, Round, RunEvent, RunMark, StepKind, Tier, Verdict};
 
 const ESTIMATORS: usize = 5;
+/// Where a person may ask to be consulted.
+const CHECKPOINTS: [(Phase, &str); 4] = [
+    (Phase::Analyze, "after_plan"),
+    (Phase::RunTools, "after_do"),
+    (Phase::CrossReview, "after_check"),
+    (Phase::Converge, "after_act"),
+];
 
 pub fn begin(cx: &mut Context<'_>) {
     let rounds = &mut record(cx).rounds;
@@ -99,8 +106,22 @@ pub fn go_on(cx: &mut Context<'_>) {
             if step == StepKind::Extract {
                 judge_round(cx);
             }
-            checkpoint::reach(cx);
+            end_phase(cx);
         }
+    }
+}
+
+pub fn is_checkpoint(name: &str) -> bool {
+    CHECKPOINTS.iter().any(|(_, own)| *own == name)
+}
+
+fn end_phase(cx: &mut Context<'_>) {
+    let phase = cx.run().phase;
+    let asked = &record(cx).options.human_gate_phases;
+    if CHECKPOINTS.iter().any(|(own, name)| *own == phase && asked.iter().any(|given| given == name)) {
+        steps::assign(cx, StepKind::Checkpoint, cx.state.ids(|member| member.has_last_word));
+    } else {
+        next_phase(cx);
     }
 }
 

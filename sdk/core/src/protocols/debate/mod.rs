@@ -8,6 +8,7 @@ pub use reading::{AGREED, read, score};
 
 use crate::run::ballot::{self, Passed};
 use crate::run::ending::{self, Ending};
+use crate::run::phase;
 use crate::run::{Context, Protocol, Setup, Stage, Subject, brief, brief::Way, invalid, marker::Reading, start, steps};
 use pergola_wire::runs::{Act, Assignment, Debate, NewRun, Opening, Phase, Run, StepKind};
 use pergola_wire::{Message, Participant, Problem, build, limits};
@@ -93,7 +94,7 @@ impl Protocol for Debating {
     }
 
     fn advance(&self, cx: &mut Context<'_>, passed: Passed) {
-        ballot::open(cx, passed, Phase::Open);
+        phase::open(cx, passed, Phase::Open);
         let reviewer = record(cx.run()).reviewer;
         steps::assign(cx, StepKind::Score, cx.state.ids(|member| Some(&member.id) == reviewer.as_ref()));
     }

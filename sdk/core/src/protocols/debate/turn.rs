@@ -3,7 +3,7 @@
 use super::reading::{self, AGREED};
 use crate::run::ballot::{self, Claim};
 use crate::run::marker::{self, Marker, Reading};
-use crate::run::{Context, invalid, steps};
+use crate::run::{Context, invalid, showing, steps};
 use pergola_wire::runs::{Act, ActKind, Assignment, RunMark};
 use pergola_wire::{Participant, Problem, build};
 
@@ -29,7 +29,7 @@ pub fn take(cx: &mut Context<'_>, by: &Participant, step: &Assignment, act: &Act
         reading::read(text)
     };
     let turn = judge(cx, by, step, act, reading);
-    let written = if is_typed { reading::write(act.kind, text) } else { steps::shown(text).to_owned() };
+    let written = if is_typed { reading::write(act.kind, text) } else { showing::shown(text).to_owned() };
     match turn {
         Contribution::Act(claim) => return carry_out(cx, step, &claim, written),
         Contribution::Void(why) if is_typed => return Err(invalid(format!("That was not counted: {why}"))),

@@ -1,6 +1,7 @@
 //! Five phases, each ended by a vote: explore, split, execute, review and submit.
 
-use crate::run::ballot::{self, Passed};
+use crate::run::ballot::Passed;
+use crate::run::phase;
 use crate::run::{Context, Protocol, Setup, Stage, Subject};
 use pergola_wire::runs::{NewRun, Phase, Run};
 use pergola_wire::{Participant, Problem, build};
@@ -55,6 +56,6 @@ impl Protocol for Phases {
             Phase::Review => Phase::Submit,
             _ => Phase::Completed,
         };
-        ballot::advance(cx, passed, next);
+        phase::advance(cx, passed, next);
     }
 }

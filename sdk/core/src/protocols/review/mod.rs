@@ -3,6 +3,7 @@
 
 use crate::run::ballot::{self, Claim, Passed};
 use crate::run::ending::{self, Ending};
+use crate::run::phase;
 use crate::run::{Context, Protocol, Setup, Stage, Subject, brief};
 use pergola_wire::reviews::{Commit, Landed, LandingKind, LandingOrder, Review, short_id};
 use pergola_wire::runs::{Act, NewRun, Phase, Run, RunEvent, RunMark};
@@ -64,7 +65,7 @@ impl Protocol for Reviewing {
     }
 
     fn advance(&self, cx: &mut Context<'_>, passed: Passed) {
-        ballot::open(cx, passed, Phase::Open);
+        phase::open(cx, passed, Phase::Open);
     }
 }
 
@@ -85,7 +86,7 @@ pub(crate) fn put_to_vote(cx: &mut Context<'_>, review: Review) {
         wakes: ballot::awaited(cx.state),
     });
     cx.write(brief::with_how_to_act(&text, cx.run()), mark);
-    if !ballot::has_too_many_versions(cx) && !ballot::can_still_agree(cx.state) {
+    if !phase::has_too_many_versions(cx) && !ballot::can_still_agree(cx.state) {
         ending::end(cx, Ending::NoConsensus, "a voter has left, and a new commit cannot pass without them");
     }
 }

@@ -56,20 +56,9 @@ pub fn hand_over(batch: &mut Batch<'_>, by: &Participant, id: &RunId, agent: &st
     Ok(Outcome::Posted(notice))
 }
 
-/// The decision whose handover an agent is answering, so that tasks which it adds with its tool belong to that too.
-pub fn being_carried_out_by(batch: &Batch<'_>, agent: &Participant) -> Option<RunId> {
-    handed_to(batch, agent, batch.state.turns.current(&agent.id)?)
-}
-
-fn handed_to(batch: &Batch<'_>, agent: &Participant, question: Seq) -> Option<RunId> {
-    let notice = batch.facts.messages.get(&question)?;
-    let mark = notice.metadata.handover()?;
-    batch.state.viewer(&agent.id, true).is_asked(notice).then_some(mark.decision)
-}
-
 /// If the message answers a handover, moves its tasks to the list. One that is refused stays in the text.
 pub fn take_tasks(batch: &mut Batch<'_>, agent: &Participant, question: Seq, answer: &mut Message) -> Option<Taken> {
-    let decision = handed_to(batch, agent, question)?;
+    let decision = tasks::handed_to(batch, agent, question)?;
     let State { board, roster, .. } = &mut *batch.state;
     let by = Editor { member: agent, roster, now: batch.now };
     let mut taken = Taken::default();

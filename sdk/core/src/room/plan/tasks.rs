@@ -1,10 +1,10 @@
 //! Changes to the task list, and the notices that they make.
 
-use super::{Batch, batch::put_in_thread, chain, decisions};
+use super::{Batch, batch::put_in_thread, chain};
 use crate::room::board::{self, Editor, Events};
 use crate::room::{Effect, Outcome, State, Thread, sight, wake};
 use pergola_wire::teams::{Task, TaskEvent, TaskMark, TaskPatch};
-use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Participant, Problem, build};
+use pergola_wire::{ErrorCode, Message, Metadata, NoticeKind, Participant, Problem, RunId, Seq, build};
 
 pub fn change(
     batch: &mut Batch<'_>,
@@ -13,7 +13,7 @@ pub fn change(
     patch: &TaskPatch,
 ) -> Result<Outcome, Problem> {
     batch.check_not_archived()?;
-    let decision = decisions::being_carried_out_by(batch, by);
+    let decision = being_carried_out_by(batch, by);
     let State { board, roster, .. } = &mut *batch.state;
     let editor = Editor { member: by, roster, now: batch.now };
     let (number, events) = match number {
@@ -142,4 +142,15 @@ fn place_in_thread(batch: &mut Batch<'_>, task: &Task, event: TaskEvent, notice:
             batch.facts.threads.insert(notice.id.clone(), Thread::new(&notice.id));
         }
     }
+}
+
+/// The decision whose handover an agent is answering, so that tasks which it adds with its tool belong to that too.
+fn being_carried_out_by(batch: &Batch<'_>, agent: &Participant) -> Option<RunId> {
+    handed_to(batch, agent, batch.state.turns.current(&agent.id)?)
+}
+
+pub fn handed_to(batch: &Batch<'_>, agent: &Participant, question: Seq) -> Option<RunId> {
+    let notice = batch.facts.messages.get(&question)?;
+    let mark = notice.metadata.handover()?;
+    batch.state.viewer(&agent.id, true).is_asked(notice).then_some(mark.decision)
 }

@@ -1,0 +1,143 @@
+//! People's search: first the messages that hold the text as typed, newest first, and then the messages and files that
+//! hold all its words, best first.
+
+use super::catalogue::BLOCKS_PER_READ;
+use super::catalogue::{Block, Sieve, newest_first};
+use super::needle::Needle;
+use super::read::{Item, Shortlist};
+use super::{Shelf, signature};
+use crate::{Listed, Result, Store};
+use futures_util::future::BoxFuture;
+use pergola_core::room::sight::{Viewer, is_talk};
+use pergola_core::search::{Query, Unread, fold, rank};
+use pergola_wire::{Message, Metadata, RoomId, Seq, Timestamp};
+use std::collections::{BTreeMap, HashSet};
+
+/// These are read one at a time.
+const FIRST_BLOCKS: usize = 4;
+/// Of the blocks that may hold all the words, only the newest this many on each shelf are read.
+const RANKED_BLOCKS: usize = 256;
+/// Reading stops sooner once it has found this many.
+const RANKED_ITEMS: usize = 1000;
+
+/// What a message must be, beside holding the text.
+#[derive(Default)]
+pub struct Filter {
+    pub rooms: Vec<RoomId>,
+    pub sender: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub before: Option<Seq>,
+    /// Only what members wrote in a run.
+    pub is_in_run: bool,
+    pub viewer: Viewer,
+}
+
+impl Filter {
+    fn admits(&self, message: &Message) -> bool {
+        is_talk(message)
+            && self.sender.as_ref().is_none_or(|sender| fold(sender) == fold(&message.sender_name))
+            && self.since.is_none_or(|since| message.created_at >= since)
+            && self.until.is_none_or(|until| message.created_at < until)
+            && self.before.is_none_or(|before| message.seq < before)
+            && (!self.is_in_run || (message.participant_id.is_some() && message.metadata.is_set(Metadata::RUN)))
+            && self.viewer.sees(message)
+    }
+
+    fn may_admit(&self, Block { span, .. }: &Block<'_>) -> bool {
+        self.since.is_none_or(|since| span.latest >= since.unix_micros())
+            && self.until.is_none_or(|until| span.earliest < until.unix_micros())
+    }
+}
+
+impl Store {
+    /// The first `count` results.
+    pub fn search<'a>(&'a self, filter: &'a Filter, text: &'a str, count: usize) -> BoxFuture<'a, Result<Vec<Listed>>> {
+        Box::pin(self.find(filter, text, count))
+    }
+
+    async fn find(&self, filter: &Filter, text: &str, count: usize) -> Result<Vec<Listed>> {
+        let mut found = self.find_phrase(filter, text, count).await?;
+        if found.len() == count {
+            return Ok(found);
+        }
+        let mut seen: HashSet<_> = found.iter().map(|listed| listed.id.clone()).collect();
+        let ranked = self.find_words(filter, &Query::new(text)).await?.into_iter();
+        let wanted = count - found.len();
+        found.extend(ranked.filter(|item| seen.insert(item.message.id.clone())).take(wanted).map(|item| item.listed()));
+        Ok(found)
+    }
+
+    /// The latest messages that hold `text` as typed, newest first.
+    pub async fn find_phrase(&self, filter: &Filter, text: &str, count: usize) -> Result<Vec<Listed>> {
+        let needles = [Needle::new(text)];
+        let probes = signature::probes(&needles[0].folded(), signature::PHRASE_PROBES);
+        let mut found = BTreeMap::new();
+        let mut candidates = self.candidates(Shelf::Log, filter, probes).await?;
+        self.date_tail(&mut candidates).await?;
+        newest_first(&mut candidates);
+        // A common word is found in the first few blocks.
+        let (first, rest) = candidates.split_at(candidates.len().min(FIRST_BLOCKS));
+        for blocks in first.chunks(1).chain(rest.chunks(BLOCKS_PER_READ)) {
+            let oldest = found.first_key_value().map(|(&(sent, ..), _): (&(Timestamp, _, _), _)| sent.unix_micros());
+            if found.len() == count && oldest > Some(blocks[0].span.latest) {
+                break;
+            }
+            let take = |item: Item| {
+                if filter.admits(&item.message) {
+                    found.insert(item.order(), item.listed());
+                }
+                if found.len() > count {
+                    found.pop_first();
+                }
+            };
+            self.read(Shelf::Log, blocks, &needles, take).await?;
+        }
+        Ok(found.into_values().rev().collect())
+    }
+
+    async fn find_words(&self, filter: &Filter, query: &Query) -> Result<Vec<Item>> {
+        let keys: Vec<_> = query.terms.iter().filter(|term| term.is_required).map(|term| term.key.as_str()).collect();
+        let needles: Vec<_> = keys.iter().map(|key| Needle::new(key)).collect();
+        let probes = keys.iter().flat_map(|key| signature::probes(key, signature::WORD_PROBES));
+        let probes: Vec<_> = probes.take(2 * signature::PHRASE_PROBES).collect();
+        let mut items = Vec::new();
+        for shelf in Shelf::ALL.into_iter().filter(|_| !keys.is_empty()) {
+            let mut blocks = self.candidates(shelf, filter, probes.clone()).await?;
+            blocks.truncate(RANKED_BLOCKS + blocks.iter().filter(|block| block.segment.is_none()).count());
+            let mut found = Shortlist::default();
+            for blocks in blocks.chunks(BLOCKS_PER_READ) {
+                let take = |item: Item| {
+                    if filter.admits(&item.message) && query.is_held_by(&fold(&item.message.content)) {
+                        found.add(item);
+                    }
+                };
+                self.read(shelf, blocks, &needles, take).await?;
+                if found.items.len() >= RANKED_ITEMS {
+                    break;
+                }
+            }
+            items.extend(found.items.into_values());
+        }
+        let documents: Vec<_> = items.iter().map(|item| item.document(None)).collect();
+        let mut order: Vec<_> = rank(query, &documents, &Unread::default()).iter().map(|found| found.index).collect();
+        // What holds only short parts of words has no score.
+        let scored: HashSet<_> = order.iter().copied().collect();
+        order.extend((0..items.len()).rev().filter(|index| !scored.contains(index)));
+        Ok(order.into_iter().map(|index| items[index].clone()).collect())
+    }
+
+    /// The blocks to read, newest first.
+    async fn candidates<'f>(&self, shelf: Shelf, filter: &'f Filter, mut probes: Vec<usize>) -> Result<Vec<Block<'f>>> {
+        let mut blocks = self.blocks(shelf, &filter.rooms).await?;
+        if shelf == Shelf::Log {
+            blocks.retain(|block| filter.may_admit(block));
+            probes.extend(filter.sender.iter().flat_map(|sender| signature::sender_probes(sender)));
+        }
+        let indexed = blocks.iter().filter(|block| block.segment.is_some()).count();
+        let sieve = if indexed > BLOCKS_PER_READ { self.sieve(shelf, probes).await? } else { Sieve::OPEN };
+        blocks.retain(|block| sieve.passes(block));
+        newest_first(&mut blocks);
+        Ok(blocks)
+    }
+}

@@ -1,0 +1,125 @@
+//! Connections to either database.
+
+use crate::journal::{Gate, Journal};
+use sqlx::{PgConnection, PgPool, Postgres, SqlSafeStr, Sqlite, SqliteConnection, SqlitePool};
+use sqlx::{Result, Transaction, pool::PoolConnection};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Pool {
+    Sqlite(SqlitePool, Gate),
+    Postgres(PgPool),
+}
+
+/// Dropping a transaction rolls it back.
+pub enum Connection {
+    Sqlite(PoolConnection<Sqlite>),
+    SqliteTx(Transaction<'static, Sqlite>),
+    Postgres(PoolConnection<Postgres>),
+    PostgresTx(Transaction<'static, Postgres>),
+}
+
+pub enum Raw<'a> {
+    Sqlite(&'a mut SqliteConnection),
+    Postgres(&'a mut PgConnection),
+}
+
+impl Pool {
+    pub async fn acquire(&self) -> Result<Connection> {
+        Ok(match self {
+            Self::Sqlite(pool, gate) => Connection::Sqlite(gate.acquire(pool).await?),
+            Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
+        })
+    }
+
+    /// Settling adds only to `entries`, which no view reads, so a read that does not name it need not wait for the journal.
+    pub async fn acquire_for(&self, sql: &str) -> Result<Connection> {
+        match self {
+            Self::Sqlite(pool, Gate::Reader(_)) if !sql.contains("entries") => {
+                Ok(Connection::Sqlite(pool.acquire().await?))
+            }
+            Self::Sqlite(..) | Self::Postgres(_) => self.acquire().await,
+        }
+    }
+
+    /// A transaction that runs alone among its kind, so that what it has read still holds when it writes.
+    pub async fn begin(&self) -> Result<Connection> {
+        self.begin_with("BEGIN IMMEDIATE", "BEGIN; SELECT pg_advisory_xact_lock(hashtext('pergola'))").await
+    }
+
+    /// For appends, which on PostgreSQL lock only their own rooms.
+    pub async fn begin_append(&self) -> Result<Connection> {
+        self.begin_with("BEGIN IMMEDIATE", "BEGIN").await
+    }
+
+    /// Reads as of one moment.
+    pub async fn begin_read(&self) -> Result<Connection> {
+        self.begin_with("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+    }
+
+    async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Connection> {
+        Ok(match self {
+            Self::Sqlite(pool, gate) => {
+                Connection::SqliteTx(Transaction::begin(gate.acquire(pool).await?, Some(sqlite.into_sql_str())).await?)
+            }
+            Self::Postgres(pool) => Connection::PostgresTx(pool.begin_with(postgres).await?),
+        })
+    }
+
+    /// The writer's, on SQLite.
+    pub fn journal(&self) -> Option<&Arc<Journal>> {
+        if let Self::Sqlite(_, Gate::Writer(journal)) = self { Some(journal) } else { None }
+    }
+
+    /// The same readers, which do not wait for the journal and so may lack the latest messages.
+    pub fn lagging(&self) -> Self {
+        match self {
+            Self::Sqlite(pool, _) => Self::Sqlite(pool.clone(), Gate::Open),
+            Self::Postgres(_) => self.clone(),
+        }
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite(pool, _) => pool.close().await,
+            Self::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+impl Connection {
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::SqliteTx(tx) => tx.commit().await,
+            Self::PostgresTx(tx) => tx.commit().await,
+            Self::Sqlite(_) | Self::Postgres(_) => Ok(()),
+        }
+    }
+
+    pub fn raw(&mut self) -> Raw<'_> {
+        match self {
+            Self::Sqlite(connection) => Raw::Sqlite(connection),
+            Self::SqliteTx(tx) => Raw::Sqlite(tx),
+            Self::Postgres(connection) => Raw::Postgres(connection),
+            Self::PostgresTx(tx) => Raw::Postgres(tx),
+        }
+    }
+}
+
+/// Where a statement runs.
+pub enum On<'a> {
+    Pool(&'a Pool),
+    Connection(&'a mut Connection),
+}
+
+impl<'a> From<&'a Pool> for On<'a> {
+    fn from(pool: &'a Pool) -> Self {
+        Self::Pool(pool)
+    }
+}
+
+impl<'a> From<&'a mut Connection> for On<'a> {
+    fn from(connection: &'a mut Connection) -> Self {
+        Self::Connection(connection)
+    }
+}

@@ -59,7 +59,7 @@ fn query_text(mark: &ErrandMark, answers: &[(&ErrandReply, &str)]) -> String {
         ErrandStatus::NoRepresentative => "(대상 방에 대표 에이전트가 없음)".to_owned(),
         ErrandStatus::Busy => "(대상 방에 진행 중인 질의가 너무 많음)".to_owned(),
         _ if responded < expected => format!("({responded}/{expected}명 응답) — {}명 미응답", expected - responded),
-        _ => format!("({responded}/{expected}명 응답)"),
+        ErrandStatus::Completed | ErrandStatus::Timeout | _ => format!("({responded}/{expected}명 응답)"),
     };
     let mut text = format!("{QUERY_RESULT_PREFIX} {tally}\n\n질문: {}", mark.question);
     if !answers.is_empty() {

@@ -220,12 +220,19 @@ impl Audience {
         let is_reworded = entries.iter().any(|entry| wording::applies_to(entry.message()));
         // A release marks entries in the store, so agents have to read them from there.
         let releases = effects.iter().any(|effect| matches!(effect, Effect::Release(..)));
+        // Other frames that follow the entries should share their system call.
+        let is_all = entries.len() == effects.len();
         for connection in &mut self.connections {
             let is_current = connection.position == after && !(connection.is_agent && releases);
             let is_current = is_current && !connection.has_assignment(state, &entries);
             if is_current && !entries.is_empty() && state.last_for(&connection.participant) == state.last_seq {
                 let own = (connection.is_agent || is_reworded).then(|| connection.own_copy(state, &entries)).flatten();
-                connection.outbox.push([own.as_ref().unwrap_or(&shared)]);
+                let frames = own.as_ref().unwrap_or(&shared);
+                if is_all {
+                    connection.outbox.write_or_push(frames);
+                } else {
+                    connection.outbox.push([frames]);
+                }
                 connection.position = state.last_seq;
             }
             connection.catch_up(state, false);

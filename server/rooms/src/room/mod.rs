@@ -14,7 +14,7 @@ mod task;
 
 pub use command::{Command, Joining, Request, Responder, Signal};
 pub use lens::{Client, Lens};
-pub use outbox::{Backlog, Item, Outbox, encode};
+pub use outbox::{Backlog, Item, Outbox, SharedSink, encode};
 
 use crate::metrics::Metrics;
 use crate::tabs::{Growth, News, Tabs};

@@ -1,9 +1,11 @@
 //! One socket's queue, bounded in bytes. The room puts frames in and never waits; the socket takes them out.
 
 use super::Lens;
-use crate::websocket::Frames;
+use crate::websocket::{Frames, Sink};
+use futures_util::FutureExt;
 use parking_lot::{Mutex, MutexGuard};
 use pergola_wire::{CloseReason, Seq, ServerFrame};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
@@ -32,8 +34,11 @@ pub struct Backlog {
     pub is_paced: bool,
 }
 
+pub type SharedSink = tokio::sync::Mutex<Sink>;
+
 #[derive(Default)]
 pub struct Outbox {
+    sink: OnceLock<Weak<SharedSink>>,
     queue: Mutex<Queue>,
     filled: Notify,
     closed: CancellationToken,
@@ -47,6 +52,8 @@ struct Queue {
     pong: Option<Frames>,
     /// Whether there is more to write than signals.
     is_urgent: bool,
+    /// Whether the socket has taken items that it may not have written yet.
+    is_writing: bool,
     signals_wait_until: Option<Instant>,
     /// Set until a paced backlog has been sent.
     pacing: Option<Pacing>,
@@ -88,6 +95,27 @@ impl Outbox {
             queue.add(Item::Frames(frames.clone()));
         }
         self.hurry(queue);
+    }
+
+    /// Lets [`Self::write_or_push`] write.
+    pub fn attach(&self, sink: &Arc<SharedSink>) {
+        self.sink.get_or_init(|| Arc::downgrade(sink));
+    }
+
+    /// [`Self::push`], but if nothing is ahead of the frames it writes them itself, which costs less than waking the socket.
+    /// Tokio lets a task make about 128 writes in a row, so in a larger room the other sockets are woken after all.
+    pub fn write_or_push(&self, frames: &Frames) {
+        let shared = self.sink.get().and_then(Weak::upgrade);
+        let queue = self.queue.lock();
+        let is_idle = queue.items.is_empty() && !queue.is_urgent && !queue.is_writing;
+        let sink = shared.as_ref().filter(|_| is_idle).and_then(|sink| sink.try_lock().ok());
+        drop(queue);
+        let Some(mut sink) = sink else { return self.push([frames]) };
+        sink.feed(frames.clone());
+        // What the kernel does not take at once stays in the sink, for the socket to flush.
+        if !matches!(sink.flush().now_or_never(), Some(Ok(()))) {
+            self.hurry(self.queue.lock());
+        }
     }
 
     pub fn send(&self, frame: &ServerFrame) {
@@ -205,6 +233,7 @@ impl Outbox {
     /// The error says when the signals that are queued are due, if there are any.
     fn try_take(&self) -> Result<(Vec<Item>, Option<CloseReason>), Option<Instant>> {
         let mut queue = self.queue.lock();
+        queue.is_writing = false;
         if !queue.is_urgent {
             if queue.items.is_empty() {
                 return Err(None);
@@ -218,7 +247,9 @@ impl Outbox {
         if let Some(pong) = queue.pong.take() {
             queue.items.insert(0, Item::Frames(pong));
         }
-        (queue.bytes, queue.is_urgent) = (0, queue.close.is_some());
+        queue.bytes = 0;
+        queue.is_urgent = queue.close.is_some();
+        queue.is_writing = true;
         Ok((std::mem::take(&mut queue.items), queue.close))
     }
 

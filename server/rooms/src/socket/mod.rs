@@ -1,6 +1,6 @@
 //! An open room socket. Its `reader` hands frames to the room, and its `writer` empties its outbox.
 //!
-//! Each is a task of its own, so that a delivery wakes only the writer, and a send only the reader.
+//! Each is a task of its own, so that a send wakes only the reader. A room wakes the writer only for what it cannot write at once.
 
 mod reader;
 mod writer;
@@ -8,14 +8,13 @@ mod writer;
 pub use writer::PING_INTERVAL;
 
 use crate::anygarden::assignment::Assignments;
-use crate::room::{Command, Joining, Rooms};
+use crate::room::{Command, Joining, Rooms, SharedSink};
 use crate::websocket::{Sink, Source};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use pergola_store::Store;
 use pergola_wire::{CloseReason, ParticipantId, RoomId};
 use reader::Reader;
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
-use tokio::sync::Mutex;
 use writer::Log;
 
 /// How long a closed socket has to take its last frames and the close reason.
@@ -65,7 +64,8 @@ impl Sockets {
             outbox.close(CloseReason::ShuttingDown);
         }
         // It outlives the writer: dropping a socket with input unread would reset it, and the peer could lose the last frames.
-        let sink = Arc::new(Mutex::new(sink));
+        let sink = Arc::new(SharedSink::new(sink));
+        outbox.attach(&sink);
         let log = Log { store: self.store.clone(), assignments: self.assignments.clone(), room };
         let writing = writer::spawn(sink.clone(), outbox.clone(), log);
         let reading = reader.spawn(source);

@@ -114,7 +114,9 @@ impl Reader {
                 Some(sign) => self.write(sign),
                 None => return Ok(()),
             },
-            _ => return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint")),
+            ClientFrame::Read(_) | _ => {
+                return Err(Problem::new(ErrorCode::BadFrame, "Frame type not supported on this endpoint"));
+            }
         };
         // A room that has ended closes this socket itself.
         self.inbox.send(command).await.ok();

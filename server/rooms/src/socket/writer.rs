@@ -1,14 +1,13 @@
 //! Writes a socket: all that is queued in one flush, and backlogs page by page from the store.
 
 use crate::anygarden::assignment::Assignments;
-use crate::room::{Backlog, Item, Outbox, encode};
+use crate::room::{Backlog, Item, Outbox, SharedSink, encode};
 use crate::websocket::{Frames, Sink};
 use futures_util::FutureExt;
 use pergola_core::room::LogEntry;
 use pergola_store::{self as store, Store};
 use pergola_wire::{CloseReason, RoomId, Seq, ServerFrame};
 use std::{io, sync::Arc, time::Duration};
-use tokio::sync::Mutex;
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -29,51 +28,48 @@ struct Writer<'a> {
     sink: &'a mut Sink,
     outbox: &'a Outbox,
     log: &'a Log,
-    pings: Interval,
+    pings: &'a mut Interval,
 }
 
 /// The task ends when the close frame is written or the peer has gone.
-pub fn spawn(sink: Arc<Mutex<Sink>>, outbox: Arc<Outbox>, log: Log) -> AbortOnDropHandle<()> {
-    AbortOnDropHandle::new(tokio::spawn(async move { write(&mut *sink.lock().await, &outbox, &log).await }))
+pub fn spawn(sink: Arc<SharedSink>, outbox: Arc<Outbox>, log: Log) -> AbortOnDropHandle<io::Result<()>> {
+    AbortOnDropHandle::new(tokio::spawn(write(sink, outbox, log)))
 }
 
-async fn write(sink: &mut Sink, outbox: &Outbox, log: &Log) {
+async fn write(sink: Arc<SharedSink>, outbox: Arc<Outbox>, log: Log) -> io::Result<()> {
     let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let mut writer = Writer { sink, outbox, log, pings };
-    if let Ok(reason) = writer.drain().await {
-        writer.sink.close(Frames::close(reason)).await.ok();
+    loop {
+        let (items, close) = tokio::select! {
+            taken = outbox.take() => taken,
+            _ = pings.tick() => (vec![Item::Frames(Frames::ping())], None),
+        };
+        let sink = &mut *sink.lock().await;
+        let cut_short = Writer { sink, outbox: &outbox, log: &log, pings: &mut pings }.feed(items).await?;
+        match cut_short.or(close) {
+            Some(reason) => return sink.close(Frames::close(reason)).await,
+            None => sink.flush().await?,
+        }
     }
 }
 
 impl Writer<'_> {
-    async fn drain(&mut self) -> io::Result<CloseReason> {
-        loop {
-            let (items, close) = tokio::select! {
-                taken = self.outbox.take() => taken,
-                _ = self.pings.tick() => {
-                    self.sink.send(Frames::ping()).await?;
-                    continue;
-                }
-            };
-            for item in items {
-                match item {
-                    Item::Frames(frames) => self.sink.feed(frames),
-                    Item::Backlog(backlog) => {
-                        // Boxed, so that an idle socket does not hold room for a query.
-                        let replay = Box::pin(self.replay(backlog));
-                        // What is queued behind an unfinished backlog must not be sent: it would leave a gap.
-                        if let Some(reason) = replay.await? {
-                            return Ok(reason);
-                        }
+    /// Returns the reason if the socket was closed during a backlog.
+    async fn feed(&mut self, items: Vec<Item>) -> io::Result<Option<CloseReason>> {
+        for item in items {
+            match item {
+                Item::Frames(frames) => self.sink.feed(frames),
+                Item::Backlog(backlog) => {
+                    // Boxed, so that an idle socket does not hold room for a query.
+                    let replay = Box::pin(self.replay(backlog));
+                    // What is queued behind an unfinished backlog must not be sent: it would leave a gap.
+                    if let Some(reason) = replay.await? {
+                        return Ok(Some(reason));
                     }
                 }
             }
-            match close {
-                Some(reason) => return Ok(reason),
-                None => self.sink.flush().await?,
-            }
         }
+        Ok(None)
     }
 
     /// Sends a backlog, unless the socket is closed first.

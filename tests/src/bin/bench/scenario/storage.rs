@@ -94,17 +94,20 @@ impl Trial<'_> {
         Ok(usage::growth(&self.site.server.processes, stalling).await?.1)
     }
 
-    /// Returns once the server's files have stopped changing in size.
+    /// Returns once the server's files have shrunk and stopped changing in size, or have had ample time to.
     async fn delete(&self) -> Result<()> {
+        let full = self.site.server.stored_mib();
         self.site.raw_request(Method::DELETE, &format!("rooms/{}", self.room)).send().await?.error_for_status()?;
-        loop {
+        for _ in 0..30 {
             let before = self.site.server.stored_mib();
             tokio::time::sleep(self.settling_time()).await;
+            let after = self.site.server.stored_mib();
             // The bystander's posts take some space too.
-            if (before - self.site.server.stored_mib()).abs() < 5.0 {
-                return Ok(());
+            if after <= full / 2.0 && (before - after).abs() < 5.0 {
+                break;
             }
         }
+        Ok(())
     }
 
     /// At full size, longer than the 3 s after which the server empties its log.

@@ -69,7 +69,7 @@ fn value(field: &Field, text: &str) -> anyhow::Result<FieldValue> {
             let chosen = text.split(',').map(str::trim).filter(|text| !text.is_empty());
             FieldValue::List(chosen.map(|text| option(field, text)).collect::<anyhow::Result<_>>()?)
         }
-        _ => FieldValue::Text(text.to_owned()),
+        FieldKind::Text | _ => FieldValue::Text(text.to_owned()),
     })
 }
 

@@ -102,7 +102,7 @@ fn outcome(mark: &ErrandMark) -> Option<String> {
                 say!("No answer to #{seq} from #{room}.", "#{room} 방에서 #{seq}에 대한 답이 없습니다.")
             }
             ErrandKind::Delegation => say!("Result of #{seq} from #{room}:", "#{seq}에 대한 #{room} 방의 결과:"),
-            _ => say!(
+            ErrandKind::Query | _ => say!(
                 "Answers to #{seq} from #{room} ({answered} of {asked}):",
                 "#{seq}에 대한 #{room} 방의 답 ({asked}명 중 {answered}명):"
             ),

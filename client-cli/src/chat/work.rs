@@ -47,7 +47,7 @@ fn line(label: &str, item: &WorkItem) -> String {
         WorkState::Done => 'x',
         WorkState::Running => '>',
         WorkState::Failed => '!',
-        _ => ' ',
+        WorkState::Pending | _ => ' ',
     };
     format!("[{mark}] {label}{}", item.text.replace('\n', " "))
 }

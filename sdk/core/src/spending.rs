@@ -18,7 +18,7 @@ pub fn period_start(period: Period, now: Timestamp) -> Timestamp {
     match period {
         Period::Day => day_start(now, 0),
         Period::Month => day_start(now, u32::from(now.day_of_month()) - 1),
-        _ => Timestamp::default(),
+        Period::Total | _ => Timestamp::default(),
     }
 }
 
@@ -41,7 +41,7 @@ pub fn admit(spent: &BudgetUse) -> Result<(), Problem> {
     let (period, wait) = match budget.period {
         Period::Day => (" a day", ", or wait for midnight UTC"),
         Period::Month => (" a month", ", or wait for next month"),
-        _ => ("", ""),
+        Period::Total | _ => ("", ""),
     };
     let detail = format!("{whose} has spent {spent_of_limit}{period}; ask a {admin} admin to raise it{wait}");
     Err(Problem::new(ErrorCode::OverBudget, detail))

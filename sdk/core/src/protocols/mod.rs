@@ -22,6 +22,6 @@ pub fn of(kind: RunKind) -> &'static dyn Protocol {
         RunKind::Debate => &debate::Debating,
         RunKind::Aerc => &aerc::Analysis,
         // A client shows a kind that it does not know as one with nothing to decide.
-        _ => &session::TeamSession,
+        RunKind::Session | _ => &session::TeamSession,
     }
 }

@@ -77,7 +77,7 @@ fn is_carried_by(state: &State, approves: impl Fn(&RunMember) -> bool) -> bool {
     let has_quorum = match state.run.quorum {
         Quorum::First => ayes.iter().any(|voter| Some(&voter.id) != author),
         Quorum::Majority => 2 * ayes.len() > voters.len(),
-        _ => ayes.len() == voters.len(),
+        Quorum::Unanimous | _ => ayes.len() == voters.len(),
     };
     let mut last_word = state.run.members.iter().filter(|member| member.has_last_word && state.stage().is_last);
     has_quorum && voters.len() >= state.protocol().least_voters() && last_word.all(approves)

@@ -22,7 +22,7 @@ pub fn outcome(outcome: RunOutcome) -> &'static str {
         RunOutcome::NoConsensus => "No consensus",
         RunOutcome::TimedOut => "Timed out",
         RunOutcome::Stopped => "Stopped",
-        _ => "Failed",
+        RunOutcome::Failed | _ => "Failed",
     }
 }
 
@@ -48,7 +48,7 @@ pub(super) fn needed(run: &Run) -> String {
     let quorum = match run.quorum {
         Quorum::Majority => "most of",
         Quorum::First => "two of",
-        _ => "all of",
+        Quorum::Unanimous | _ => "all of",
     };
     let voters = names(run, |member| member.is_voter);
     match run.members.iter().find(|member| member.has_last_word) {

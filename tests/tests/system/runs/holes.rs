@@ -1,8 +1,9 @@
-//! Each way in which agent-augury 0.3 can report an agreement that did not happen, or fail to end.
+//! Each way in which agent-augury 0.3 can report an agreement that did not happen, or fail to end. Those that are a
+//! matter of rules alone are in the tests of `pergola-core`.
 
 use super::{Table, end_of, start_run};
-use pergola_sdk::wire::ErrorCode::{Invalid, NotParticipant, StaleVote};
-use pergola_sdk::wire::runs::{ActKind, Phase, RunEvent, RunOutcome};
+use pergola_sdk::wire::ErrorCode::{NotParticipant, StaleVote};
+use pergola_sdk::wire::runs::{RunEvent, RunOutcome};
 use pergola_tests::{Answer, Model, Process, TestApp};
 use serde_json::json;
 
@@ -31,44 +32,6 @@ async fn h1_a_vote_is_for_the_version_that_its_sender_had_seen() {
 }
 
 #[tokio::test]
-async fn h2_and_h3_a_vote_before_any_proposal_is_refused_and_the_proposal_asks_everyone() {
-    let table = Table::start(json!({})).await;
-    for name in "abc".chars() {
-        assert_eq!(table.say(name, "APPROVE:").await, Err(StaleVote));
-    }
-    assert_eq!(table.say('a', "PROPOSE: one").await.unwrap().wakes.len(), 2);
-    table.all_say("a", "APPROVE:").await;
-    let awaited: Vec<_> = table.state().await.members.iter().map(|member| member.is_awaited).collect();
-    assert_eq!((table.votes().await, awaited), (vec![Some(true), None, None], vec![false, true, true]));
-}
-
-#[tokio::test]
-async fn h4_an_approval_that_objects_is_not_counted() {
-    let table = Table::start(json!({})).await;
-    table.all_say("a", "PROPOSE: one").await;
-    table.all_say("ab", "APPROVE: fine").await;
-    assert_eq!(table.say('c', "APPROVE: no, I object").await.unwrap().counted_as, None);
-    assert_eq!(table.votes().await, [Some(true), Some(true), None]);
-    assert!(
-        table.notices(RunEvent::Hint).await[0].starts_with("c, that was not counted: other words may be a condition")
-    );
-}
-
-#[tokio::test]
-async fn h5_a_marker_in_any_dress_counts_and_a_near_miss_gets_a_hint() {
-    let table = Table::start(json!({})).await;
-    table.all_say("a", "PROPOSE: one").await;
-    table.all_say("a", "APPROVE").await;
-    table.all_say("bbb", "Looks right.\nAPPROVE: yes").await;
-    table.all_say("c", "APPROVED").await;
-    assert_eq!((table.votes().await, table.notices(RunEvent::Hint).await.len()), (vec![None; 3], 4));
-    for (name, text) in [('a', "approve:"), ('b', " APPROVE:"), ('c', "**APPROVE:**")] {
-        table.say(name, text).await.unwrap();
-    }
-    assert_eq!(table.state().await.result(), Some("one"));
-}
-
-#[tokio::test]
 async fn h6_nobody_can_join_a_gate_or_wipe_its_votes() {
     let table = Table::start(json!({"voters": ["a", "b"], "helpers": ["c"]})).await;
     table.all_say("a", "PROPOSE: one").await;
@@ -82,13 +45,6 @@ async fn h6_nobody_can_join_a_gate_or_wipe_its_votes() {
     let forged = json!({"content": "REJECT: no", "metadata": {"run": {"id": table.run.id, "counted_as": "reject"}}});
     assert_eq!(outsider.http("POST /rooms/r1/messages", forged).await.1["metadata"].get("run"), None);
     assert_eq!(table.votes().await, [Some(true), None, None]);
-}
-
-#[tokio::test]
-async fn h7_a_proposal_reaches_every_voter_whomever_it_mentions() {
-    let table = Table::start(json!({})).await;
-    let mark = table.act('a', json!({"text": "PROPOSE: one", "members": ["a"]})).await.unwrap();
-    assert_eq!(mark.delivered_to.iter().map(|id| table.run.name_of(id)).collect::<Vec<_>>(), ["b", "c"]);
 }
 
 #[tokio::test]
@@ -110,41 +66,6 @@ async fn h8_a_silent_voter_is_reminded_once_and_then_the_deadline_ends_it_also_i
     assert!(table.say('c', "APPROVE:").await.is_err());
 }
 
-async fn reach_review(table: &Table) {
-    table.all_say("abc", "READY:").await;
-    table.all_say("a", "PROPOSE: shares").await;
-    table.all_say("abcabc", "APPROVE:").await;
-    assert_eq!(table.state().await.phase, Phase::Review);
-}
-
-#[tokio::test]
-async fn h9_the_last_gate_needs_a_final_answer_which_is_the_result() {
-    let table = Table::start(json!({"kind": "phases"})).await;
-    reach_review(&table).await;
-    table.all_say("ab", "APPROVE:").await;
-    table.all_say("c", "REWORK: the numbers are wrong").await;
-    assert_eq!((table.state().await.phase, table.votes().await), (Phase::Execute, vec![None; 3]));
-    table.all_say("abcabc", "APPROVE:").await;
-    assert_eq!(table.say('a', "APPROVE:").await, Err(StaleVote));
-    assert_eq!(table.say('a', "FINAL:").await, Err(Invalid));
-    table.all_say("a", "FINAL: 42").await;
-    table.all_say("abc", "APPROVE:").await;
-    let run = table.state().await;
-    assert_eq!((run.phase, run.result(), run.dissent.len()), (Phase::Completed, Some("42"), 1));
-}
-
-#[tokio::test]
-async fn h10_every_phase_has_a_gate_and_its_own_round_of_votes_even_on_one_thread() {
-    for threads in
-        [json!({"P3_EXECUTE": "work"}), json!({"P2_SPLIT": "x", "P3_EXECUTE": "x", "P4_REVIEW": "x", "P5_SUBMIT": "x"})]
-    {
-        let table = Table::start(json!({"kind": "phases", "threads": threads})).await;
-        reach_review(&table).await;
-        assert_eq!(table.act('a', json!({"kind": "approve", "version": 2})).await, Err(StaleVote));
-        assert_eq!(table.votes().await, [None; 3]);
-    }
-}
-
 #[tokio::test]
 async fn h11_no_file_is_written_until_the_gate_is_open() {
     let app = TestApp::start().await;
@@ -156,14 +77,6 @@ async fn h11_no_file_is_written_until_the_gate_is_open() {
     let log = Process::run(app.command("agent-cli").args(["session", "--demo", "--config", "s.yaml"]), "").await.ok();
     assert!(log.contains("called write_file, which failed: gate_closed"), "{log}");
     assert_eq!(["early", "late"].map(|name| app.home().join("work").join(name).exists()), [false, true]);
-}
-
-#[tokio::test]
-async fn h12_ready_need_not_be_exact() {
-    let table = Table::start(json!({"kind": "phases"})).await;
-    assert_eq!(table.say('a', "READY: done").await.unwrap().counted_as, Some(ActKind::Ready));
-    table.all_say("bc", "**Ready:** OK.").await;
-    assert_eq!(table.state().await.phase, Phase::Split);
 }
 
 #[tokio::test]

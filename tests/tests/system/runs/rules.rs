@@ -1,8 +1,8 @@
 //! What the server enforces in a run.
 
 use super::{Table, end_of, start_run};
-use pergola_sdk::wire::ErrorCode::{self, Conflict, Forbidden, GateClosed, StaleVote};
-use pergola_sdk::wire::runs::{Phase, RunEvent, RunMark, RunOutcome};
+use pergola_sdk::wire::ErrorCode::{self, Conflict, Forbidden, GateClosed};
+use pergola_sdk::wire::runs::{Phase, RunEvent, RunOutcome};
 use pergola_sdk::{Start, wire::Seq};
 use pergola_tests::{Process, Socket, TestApp};
 use serde_json::{Value, json};
@@ -200,56 +200,4 @@ async fn client_cli_starts_a_run_and_its_exit_status_is_the_outcome() {
     }
     let run = app.owner.runs("r1").await.unwrap().pop().unwrap();
     assert_eq!((run.result(), run.budget.unwrap().tokens), (Some("noodles"), Some(500)));
-}
-
-fn woken<'a>(table: &'a Table, mark: &RunMark) -> Vec<&'a str> {
-    mark.wakes.iter().map(|id| table.run.name_of(id)).collect()
-}
-
-#[tokio::test]
-async fn a_withdrawn_rejection_wakes_those_whose_approvals_it_cleared() {
-    let table = Table::start(json!({})).await;
-    table.all_say("a", "PROPOSE: one").await;
-    table.all_say("ab", "APPROVE:").await;
-    table.all_say("c", "REJECT: too soon").await;
-    assert_eq!(woken(&table, &table.say('c', "APPROVE:").await.unwrap()), ["a", "b"]);
-    assert_eq!(table.votes().await, [None, None, Some(true)]);
-    assert_eq!(table.say('a', "APPROVE:").await.unwrap().wakes, []);
-}
-
-#[tokio::test]
-async fn a_proposal_that_was_written_for_an_earlier_phase_is_refused() {
-    let table = Table::start(json!({"kind": "phases"})).await;
-    table.all_say("abc", "READY:").await;
-    table.all_say("a", "PROPOSE: shares").await;
-    table.all_say("ab", "APPROVE:").await;
-    let seen = table.log().await.last().unwrap().seq;
-    table.all_say("c", "APPROVE:").await;
-    assert_eq!(table.act('b', json!({"text": "PROPOSE: other shares", "seen_seq": seen})).await, Err(StaleVote));
-    let run = table.state().await;
-    assert_eq!((run.phase, run.proposal.unwrap().version), (Phase::Execute, 2));
-}
-
-#[tokio::test]
-async fn a_note_from_the_last_word_wakes_the_lead_when_no_agent_is_awaited() {
-    let table = Table::start(json!({"last_word": "boss", "lead": "b"})).await;
-    let boss = table.app.boss();
-    let note = json!({"kind": "note", "text": "make it cheaper"});
-    table.all_say("b", "PROPOSE: one").await;
-    table.all_say("ab", "APPROVE:").await;
-    assert_eq!(woken(&table, &table.act_as(&boss, note.clone()).await.unwrap()), ["c"]);
-    table.all_say("c", "APPROVE:").await;
-    assert_eq!(woken(&table, &table.act_as(&boss, note).await.unwrap()), ["b"]);
-}
-
-#[tokio::test]
-async fn fifty_messages_in_a_row_with_no_proposal_or_vote_end_a_gate() {
-    let table = Table::start(json!({"max_steps": 0})).await;
-    table.all_say("abc", "Let me think.").await;
-    table.all_say("a", "PROPOSE: one").await;
-    table.all_say(&"abcabca".repeat(7), "Thank you.").await;
-    assert_eq!(table.state().await.outcome, None);
-    table.all_say("b", "Thank you.").await;
-    let why = "its agents wrote 50 messages and no proposal or vote; a, b, c did not vote on version 1";
-    table.assert_ends(RunOutcome::NoConsensus, why).await;
 }

@@ -149,7 +149,7 @@ impl Return {
             !question.metadata.is_set(Metadata::UNSHARED) && !question.metadata.is_set(Metadata::WITHHELD_FROM);
         let text = match self.mark.kind {
             ErrandKind::Delegation => self.task_in(question, roster).filter(|_| is_shared).unwrap_or_default(),
-            _ => question.content.clone(),
+            ErrandKind::Query | _ => question.content.clone(),
         };
         self.mark.question = excerpt(&text, QUESTION_BYTES);
         self
@@ -183,7 +183,9 @@ pub fn write_result(notice: &mut Message, mark: &ErrandMark) {
         ErrandStatus::Busy => format!("No answer: the room {room} has too many open requests."),
         _ if answered == 0 => format!("No answer from the room {room}."),
         _ if mark.kind == ErrandKind::Delegation => format!("The result from the sub-room {room}:"),
-        _ => format!("Answers from the room {room} ({answered} of {}):", mark.replies.len()),
+        ErrandStatus::Completed | ErrandStatus::Timeout | _ => {
+            format!("Answers from the room {room} ({answered} of {}):", mark.replies.len())
+        }
     };
     let mut lines = vec![heading];
     if !mark.question.is_empty() {

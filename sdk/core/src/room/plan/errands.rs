@@ -49,7 +49,7 @@ pub fn find(batch: &Batch<'_>, sender: &Participant, outgoing: &Outgoing) -> Res
     }
     let relay = match kind {
         ErrandKind::Query => room.and_then(|room| room.representative_agent_id.clone()),
-        _ => carrier.and_then(|agent| agent.agent_id.clone()),
+        ErrandKind::Delegation | _ => carrier.and_then(|agent| agent.agent_id.clone()),
     };
     let refusal = match room {
         None => Some(ErrandStatus::NoAccess),

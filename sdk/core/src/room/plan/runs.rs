@@ -130,7 +130,7 @@ fn start(batch: &mut Batch<'_>, by: &Participant, new: &NewRun) -> Result<Vec<Li
         Kind::User => None,
         Kind::Agent if batch.state.room.agents_start_runs => None,
         Kind::Agent => Some("Agents may not start runs in this room; ask a room admin to allow it"),
-        _ => Some("Guests cannot start runs; ask a team member"),
+        Kind::Guest | _ => Some("Guests cannot start runs; ask a team member"),
     };
     if let Some(detail) = refusal {
         return Err(Problem::new(ErrorCode::Forbidden, detail));

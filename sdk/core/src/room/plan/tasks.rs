@@ -99,7 +99,7 @@ fn headline(mark: &TaskMark) -> String {
         TaskEvent::Unblocked => format!("Task {number}, for {assignee}, can start now: {title}"),
         TaskEvent::Reopened => format!("{by} reopened task {number}, for {assignee}: {title}"),
         TaskEvent::Finished => format!("{by} finished task {number}: {title}"),
-        _ => format!("{by} added task {number}: {title}"),
+        TaskEvent::Added | _ => format!("{by} added task {number}: {title}"),
     };
     if !mark.waits_for.is_empty() && mark.event() != TaskEvent::Finished {
         text += &format!("\nIt waits for task {}.", board::numbers(&mark.waits_for));

@@ -1,6 +1,7 @@
 //! Each protocol's rules, and what all runs share.
 
 mod aerc;
+mod counting;
 mod debate;
 mod gate;
 mod phases;

@@ -39,7 +39,12 @@ test("a vote, a tool call, a failure, a task and a mention are dealt with in the
   await page.emulateMedia({ colorScheme: "dark" });
   await look(page, "narrow");
 
-  for (const name of ["Approve", "Allow", "Retry", "Mark as done", "Reply"]) await button(page, name).click();
+  for (const name of ["Approve", "Allow", "Retry", "Mark as done"]) {
+    await button(page, name).click();
+    // A press is ignored while the list moves.
+    await expect(button(page, name)).toHaveCount(0);
+  }
+  await button(page, "Reply").click();
   await page.getByRole("textbox", { name: "Reply" }).fill("Yes");
   await button(page, "Send").click();
   await expect(page.getByText("Nothing waits for you")).toBeVisible();

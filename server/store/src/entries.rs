@@ -159,13 +159,6 @@ pub(super) fn is_plain(message: &Message) -> bool {
     message.root_message_id.is_none() && message.metadata.attachments().is_empty()
 }
 
-/// Whether [`insert`] needs only one statement for these.
-pub(super) fn are_one_insert<'a>(entries: impl Iterator<Item = &'a LogEntry>) -> bool {
-    entries.enumerate().all(|(place, entry)| {
-        place < ROWS_PER_INSERT && matches!(entry, LogEntry::Message(message) if is_plain(message))
-    })
-}
-
 pub(super) async fn insert(tx: &mut Connection, entries: &[&LogEntry]) -> Result<()> {
     let messages = Vec::from_iter(
         entries.iter().filter_map(|entry| if let LogEntry::Message(message) = entry { Some(message) } else { None }),

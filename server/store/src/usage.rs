@@ -1,7 +1,7 @@
 //! Reading the ledger. Sums come from the view `usage`, so they cost as much as the report is long.
 
 use super::sql::{self, Query};
-use super::{Result, Store, to_seq};
+use super::{Result, Store, StoreError, to_seq};
 use pergola_wire::spending::{Call, Unmetered, Usage, UsageRow};
 use pergola_wire::{AccountId, CallId, RoomId, Timestamp, build, limits};
 use sqlx_macros::FromRow;
@@ -55,9 +55,13 @@ struct CallRow {
     ended_at: Option<i64>,
 }
 
-impl From<CallRow> for Call {
-    fn from(row: CallRow) -> Self {
-        build!(Call {
+impl TryFrom<CallRow> for Call {
+    type Error = StoreError;
+
+    fn try_from(row: CallRow) -> Result<Self> {
+        let out_of_range = |_| StoreError::Database("a call's count of tokens is out of range".into());
+        let tokens = |count: i64| u32::try_from(count).map_err(out_of_range);
+        Ok(build!(Call {
             id: row.id.into(),
             run_id: row.run_id.map(Into::into),
             room_id: row.room_id.map(Into::into),
@@ -70,16 +74,16 @@ impl From<CallRow> for Call {
             is_fallback: row.is_fallback,
             outcome: row.outcome.as_str().into(),
             usage: build!(Usage {
-                input_tokens: row.input_tokens as u32,
-                cache_read_tokens: row.cache_read_tokens as u32,
-                cache_write_tokens: row.cache_write_tokens as u32,
-                output_tokens: row.output_tokens as u32,
+                input_tokens: tokens(row.input_tokens)?,
+                cache_read_tokens: tokens(row.cache_read_tokens)?,
+                cache_write_tokens: tokens(row.cache_write_tokens)?,
+                output_tokens: tokens(row.output_tokens)?,
                 estimated: row.estimated,
             }),
             cost: row.cost,
             started_at: Timestamp::from_unix_micros(row.started_at),
             ended_at: row.ended_at.map(Timestamp::from_unix_micros),
-        })
+        }))
     }
 }
 
@@ -127,7 +131,7 @@ impl Store {
         scope.narrow(&mut query);
         push_before(&mut query, before);
         query.push(" ORDER BY started_at DESC, id DESC LIMIT ").push_bind(limits::PAGE_MESSAGES);
-        Ok(query.fetch_all(&self.readers).await?.into_iter().map(Call::from).collect())
+        query.fetch_all(&self.readers).await?.into_iter().map(Call::try_from).collect()
     }
 
     /// No index orders the calls of several rooms. But a page ends no earlier than where one room alone would fill it.

@@ -34,9 +34,8 @@ pub struct Journal {
 
 #[derive(Default)]
 struct State {
-    /// The numbers of the last record, and of the last that has been settled.
+    /// The number of the last record.
     last: i64,
-    settled: i64,
     unsettled: Vec<Arc<Record>>,
     unsettled_bytes: usize,
     /// For the rooms with unsettled messages: where the log ends, and in which record.
@@ -89,7 +88,7 @@ impl Journal {
     /// The database's [`Leftovers`] have to be settled first.
     pub async fn open(database: &Path, writer: SqlitePool, readers: SqlitePool) -> Result<Arc<Self>> {
         let (last, key) = sqlx::query_as("SELECT number, key FROM journal_end").fetch_one(&writer).await?;
-        let state = Mutex::new(State { last, settled: last, ..State::default() });
+        let state = Mutex::new(State { last, ..State::default() });
         Ok(Arc::new(Self { path: file::path_beside(database), key, writer, readers, ring: None.into(), state }))
     }
 
@@ -101,7 +100,7 @@ impl Journal {
     /// Commits all the messages and returns true, or leaves them all to be inserted in the usual way. Only the one task
     /// that makes appends may call it.
     pub async fn take(self: &Arc<Self>, messages: &[&Message]) -> Result<bool> {
-        let mut record = Record { number: self.state.lock().last + 1, rows: encode(messages)? };
+        let record = Record { number: self.state.lock().last + 1, rows: encode(messages)? };
         if record.size() > LARGEST_RECORD_BYTES {
             return Ok(false);
         }
@@ -111,8 +110,7 @@ impl Journal {
         }
         let Some(ends) = self.ends_after(messages).await? else { return Ok(false) };
 
-        let written;
-        (record, written) = self.write(ring.take(), record).await?;
+        let (record, written) = self.write(ring.take(), record).await?;
         match written {
             Ok(written) => {
                 *ring = Some(written);
@@ -221,7 +219,7 @@ impl Journal {
     async fn settled_writer(&self) -> sqlx::Result<PoolConnection<Sqlite>> {
         let needed = self.state.lock().last;
         let mut connection = self.writer.acquire().await?;
-        if self.state.lock().settled >= needed {
+        if self.state.lock().unsettled.first().is_none_or(|oldest| oldest.number > needed) {
             return Ok(connection);
         }
         let records = self.state.lock().unsettled.clone();
@@ -229,7 +227,6 @@ impl Journal {
 
         let settled = records.last().map_or(needed, |record| record.number);
         let mut state = self.state.lock();
-        state.settled = settled;
         state.unsettled.drain(..records.len());
         state.unsettled_bytes -= records.iter().map(|record| record.size()).sum::<usize>();
         state.ends.retain(|_, (_, record)| *record > settled);

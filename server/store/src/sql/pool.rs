@@ -35,9 +35,7 @@ impl Pool {
     /// Settling adds only to `entries`, which no view reads, so a read that does not name it need not wait for the journal.
     pub async fn acquire_for(&self, sql: &str) -> Result<Connection> {
         match self {
-            Self::Sqlite(pool, Gate::Reader(_)) if !sql.contains("entries") => {
-                Ok(Connection::Sqlite(pool.acquire().await?))
-            }
+            Self::Sqlite(_, Gate::Reader(_)) if !sql.contains("entries") => self.lagging().acquire().await,
             Self::Sqlite(..) | Self::Postgres(_) => self.acquire().await,
         }
     }

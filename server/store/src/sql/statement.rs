@@ -6,7 +6,6 @@ use futures_util::{TryStreamExt, future::BoxFuture};
 use sqlx::{AssertSqlSafe, Result, SqlSafeStr, SqlStr, postgres::PgRow, sqlite::SqliteRow};
 use std::borrow::Cow;
 
-#[derive(Clone)]
 pub struct Statement<'a> {
     /// Built text has `?` for each parameter, which SQLite binds faster than a name.
     pub sql: Cow<'static, str>,

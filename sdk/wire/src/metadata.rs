@@ -279,8 +279,13 @@ impl Metadata {
         self.0.retain(|key, _| !GUARDED.contains(&key.as_str()) && !key.starts_with("turn_"));
     }
 
+    /// As a JSON object.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&self.0).expect("its keys are strings")
+    }
+
     pub(crate) fn json_len(&self) -> usize {
-        if self.is_empty() { 0 } else { serde_json::to_vec(&self.0).map_or(usize::MAX, |json| json.len()) }
+        if self.is_empty() { 0 } else { self.to_json().len() }
     }
 
     pub(crate) fn depth(&self) -> usize {

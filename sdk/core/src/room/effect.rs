@@ -3,7 +3,8 @@
 use super::{Flow, board::Board, copies::Place, errands::Errands, errands::Letter, inbox::InboxChange};
 use crate::run::Machine;
 use pergola_wire::teams::Schedule;
-use pergola_wire::{FileId, Message, MessageUpdate, Release, RoomId, Seq, ServerFrame, Timestamp, Turn};
+use pergola_wire::{FileId, Message, MessageUpdate, Release, RoomId, Seq, Timestamp, Turn};
+use serde::Serialize;
 use std::ops::Range;
 
 /// A batch's effects are stored in one commit, or not at all.
@@ -42,9 +43,13 @@ pub enum Effect {
     Schedule(Schedule, Timestamp),
 }
 
-#[derive(Clone, Debug)]
+/// It is serialised as the frame that carries it.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type")]
 pub enum LogEntry {
+    #[serde(rename = "message")]
     Message(Message),
+    #[serde(rename = "message_updated")]
     Update(MessageUpdate),
 }
 
@@ -76,13 +81,6 @@ impl LogEntry {
     pub fn message_mut(&mut self) -> &mut Message {
         match self {
             Self::Message(message) | Self::Update(MessageUpdate { message, .. }) => message,
-        }
-    }
-
-    pub fn into_frame(self) -> ServerFrame {
-        match self {
-            Self::Message(message) => ServerFrame::Message(message),
-            Self::Update(update) => ServerFrame::MessageUpdated(Box::new(update)),
         }
     }
 }

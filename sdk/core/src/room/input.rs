@@ -59,8 +59,8 @@ pub enum RunAction {
 /// What a batch needs from the store. The server fetches it first, so that planning does no I/O.
 #[derive(Default)]
 pub struct Facts {
-    /// Stored messages, by their sender and `client_id`.
-    pub sent: HashMap<(ParticipantId, String), Message>,
+    /// The stored messages that the batch sends again.
+    pub sent: Vec<Message>,
     /// The stored messages that the batch changes, quotes or answers.
     pub messages: BTreeMap<Seq, Message>,
     /// Threads, by the id that a sender gave for them.

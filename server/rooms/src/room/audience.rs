@@ -216,7 +216,7 @@ impl Audience {
     fn publish_entries(&mut self, state: &State, effects: &[Effect]) {
         let entries: Vec<_> = effects.iter().filter_map(Effect::entry).collect();
         let after = Seq(state.last_seq.0 - entries.len() as u64);
-        let shared = Frames::text(entries.iter().map(|entry| (*entry).clone().into_frame()));
+        let shared = Frames::text(&entries);
         let is_reworded = entries.iter().any(|entry| wording::applies_to(entry.message()));
         // A release marks entries in the store, so agents have to read them from there.
         let releases = effects.iter().any(|effect| matches!(effect, Effect::Release(..)));
@@ -444,7 +444,7 @@ impl Connection {
         let copy = |entry: &&LogEntry| {
             let mut entry = (*entry).clone();
             lens.apply(&mut entry);
-            entry.into_frame()
+            entry
         };
         entries.iter().any(|entry| lens.alters(entry.message())).then(|| Frames::text(entries.iter().map(copy)))
     }

@@ -200,11 +200,7 @@ impl Fetch<'_> {
 
     async fn earlier_sends(&mut self, writes: &[&Write]) -> Result<()> {
         let sends = writes.iter().filter_map(|write| Some((&write.by, write.action.client_id()?.as_str())));
-        for message in self.store.already_sent(&self.state.room.id, &Vec::from_iter(sends)).await? {
-            if let Some(send) = message.participant_id.clone().zip(message.client_id.clone()) {
-                self.facts.sent.insert(send, message);
-            }
-        }
+        self.facts.sent = self.store.already_sent(&self.state.room.id, &Vec::from_iter(sends)).await?;
         Ok(())
     }
 

@@ -93,7 +93,7 @@ impl Writer<'_> {
             }
             let reading = page(self.log, &backlog, after);
             let sending = async {
-                let frames = Frames::text(entries.into_iter().map(LogEntry::into_frame));
+                let frames = Frames::text(entries);
                 part_bytes += frames.size();
                 self.sink.send(frames).await
             };

@@ -1,8 +1,8 @@
 //! Frames as they go on the wire. A server does not mask, so the bytes are the same for every reader.
 
 use bytes::Bytes;
-use pergola_wire::{CloseReason, ServerFrame};
-use std::borrow::Borrow;
+use pergola_wire::CloseReason;
+use serde::Serialize;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
 
@@ -15,13 +15,13 @@ pub struct Frames(pub(super) Bytes);
 
 impl Frames {
     /// One text frame for each, in one piece of memory.
-    pub fn text(frames: impl IntoIterator<Item: Borrow<ServerFrame>>) -> Self {
+    pub fn text(frames: impl IntoIterator<Item: Serialize>) -> Self {
         let frames = frames.into_iter();
         let mut bytes = Vec::with_capacity(frames.size_hint().0 * USUAL_FRAME_BYTES);
         let mut json = Vec::with_capacity(USUAL_FRAME_BYTES);
         for frame in frames {
             json.clear();
-            serde_json::to_writer(&mut json, frame.borrow()).expect("frames have only string keys");
+            serde_json::to_writer(&mut json, &frame).expect("frames have only string keys");
             append(&mut bytes, OpCode::Data(Data::Text), &json);
         }
         // Queues are bounded by length, so none may hide spare capacity.

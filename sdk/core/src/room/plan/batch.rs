@@ -125,6 +125,14 @@ impl<'a> Batch<'a> {
         self.facts.messages.get(&seq).or_else(|| written.find(|message| message.seq == seq))
     }
 
+    /// The message that a member has sent under this id, in this batch or before.
+    pub fn sent(&self, sender: &ParticipantId, client_id: &str) -> Option<&Message> {
+        let written = self.effects.iter().filter_map(Effect::entry).map(LogEntry::message);
+        self.facts.sent.iter().chain(written).find(|message| {
+            message.client_id.as_deref() == Some(client_id) && message.participant_id.as_ref() == Some(sender)
+        })
+    }
+
     pub fn scene(&self) -> Scene<'_> {
         Scene::new(&self.state.room, &self.state.roster)
     }

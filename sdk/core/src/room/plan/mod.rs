@@ -54,16 +54,12 @@ pub fn plan<'w>(
 
 fn apply(batch: &mut Batch<'_>, write: &Write) -> Result<Outcome, Problem> {
     let member = authorise(batch.state, write)?;
-    let key = write.action.client_id().map(|client_id| (member.id.clone(), client_id.clone()));
-    if let Some(stored) = key.as_ref().and_then(|key| batch.facts.sent.get(key)) {
-        return Ok(Outcome::Repeated(stored.clone()));
+    if let Some(first) = write.action.client_id().and_then(|client_id| batch.sent(&member.id, client_id)) {
+        return Ok(Outcome::Repeated(first.clone()));
     }
     let outcome = carry_out(batch, &member, &write.action)?;
     if let Outcome::Posted(message) = &outcome {
         reviews::follow(batch, message);
-    }
-    if let (Some(key), Outcome::Posted(message)) = (key, &outcome) {
-        batch.facts.sent.insert(key, message.clone());
     }
     Ok(outcome)
 }

@@ -319,6 +319,28 @@ async fn the_index_finds_what_reading_every_message_would() {
 }
 
 #[tokio::test]
+async fn a_search_goes_back_through_many_segments_by_time_and_not_by_position() {
+    let bench = Bench::new().await;
+    let room = bench.room("a").await;
+    // As after an import: the rows that were stored first are the newest.
+    let log = Vec::from_iter((1..=2700).map(|seq| {
+        let mut message = message(&room, seq, &format!("common {} n{seq}.", "x".repeat(4000)));
+        message.created_at = Timestamp::from_unix_micros(10_000 - seq as i64);
+        message
+    }));
+    bench.append(&room, saying(log.clone())).await.unwrap();
+    bench.store.index(&mut Default::default()).await.unwrap();
+    assert_eq!(sql::query("SELECT 1 FROM search_segments").fetch_all(&bench.store.readers).await.unwrap().len(), 5);
+
+    assert_eq!(bench.phrase(&room, "common", 2).await, log[..2]);
+    for message in log.iter().step_by(299) {
+        let seq = message.seq;
+        assert_eq!(bench.phrase(&room, &format!("n{seq}."), 2).await, std::slice::from_ref(message));
+    }
+    assert_eq!(bench.search(&room, "n2500 common", 1).await, [log[2499].clone()]);
+}
+
+#[tokio::test]
 async fn a_large_file_is_indexed_and_its_passages_make_up_its_text() {
     let bench = Bench::new().await;
     let room = bench.room("a").await;

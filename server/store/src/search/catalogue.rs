@@ -6,12 +6,13 @@ use crate::{Result, Store, StoreError, sql, sql::Value};
 use parking_lot::{Mutex, MutexGuard};
 use pergola_wire::RoomId;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub const BLOCKS_PER_READ: usize = 32;
 /// The tail has no blocks, so it is read in stretches of this many keys.
 const TAIL_KEYS: i64 = 512;
+const SEGMENTS_PER_READ: usize = 256;
 
 /// One room's rows in one block. Part of the stored format.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -41,16 +42,14 @@ pub struct Block<'r> {
     pub segment: Option<i64>,
 }
 
-/// The blocks that may hold something: a bit for each, by segment. `None` rules out nothing.
-pub struct Sieve(Option<HashMap<i64, [u8; SLOT_BYTES]>>);
+/// The blocks that may hold something: a bit for each, in the segments that have any.
+pub struct Sieve(BTreeMap<i64, [u8; SLOT_BYTES]>);
 
 impl Sieve {
-    pub const OPEN: Self = Self(None);
-
     pub fn passes(&self, block: &Block<'_>) -> bool {
-        let Some((segments, segment)) = self.0.as_ref().zip(block.segment) else { return true };
+        let Some(segment) = block.segment else { return true };
         let number = block.span.block;
-        segments.get(&segment).is_some_and(|bits| bits[number / 8] >> (number % 8) & 1 == 1)
+        self.0.get(&segment).is_some_and(|bits| bits[number / 8] >> (number % 8) & 1 == 1)
     }
 }
 
@@ -61,7 +60,7 @@ impl Segments {
 }
 
 impl Store {
-    /// All of these rooms' blocks.
+    /// All of these rooms' blocks, segment by segment, and then the tail's.
     pub(super) async fn blocks<'r>(&self, shelf: Shelf, rooms: &'r [RoomId]) -> Result<Vec<Block<'r>>> {
         let query =
             sql::query_as::<(i64, i64)>("SELECT after, through FROM search_segments WHERE shelf = $1 ORDER BY after");
@@ -141,28 +140,42 @@ impl Store {
         Ok(())
     }
 
-    /// The blocks that are in all these slots.
-    pub(super) async fn sieve(&self, shelf: Shelf, slots: Vec<usize>) -> Result<Sieve> {
-        let mut segments = HashMap::new();
-        for start in slots.iter().map(|slot| slot * SLOT_BYTES) {
-            // One text for all segments, since each row would cross a thread.
-            let query = sql::query_scalar::<Option<String>>(
-                "SELECT string_agg(after || ':' || (SELECT hex(substr(bits, CAST($3 AS INTEGER), CAST($4 AS INTEGER)))
-                                                    FROM search_parts WHERE shelf = $1 AND segment = after AND part = $2), ',')
-                 FROM search_segments WHERE shelf = $1",
-            );
-            let query = query.bind(shelf.table()).bind((start / PART_BYTES) as i64);
-            let query = query.bind((start % PART_BYTES + 1) as i64).bind(SLOT_BYTES as i64);
-            let listing = query.fetch_one(&self.readers).await?.unwrap_or_default();
-            for (segment, digits) in listing.split(',').filter_map(|item| item.split_once(':')) {
-                let possible = segments.entry(segment.parse().unwrap_or(0)).or_insert([u8::MAX; SLOT_BYTES]);
-                for (place, possible) in possible.iter_mut().enumerate() {
-                    let byte = digits.get(2 * place..2 * place + 2).and_then(|pair| u8::from_str_radix(pair, 16).ok());
-                    *possible &= byte.unwrap_or(u8::MAX);
-                }
+    /// Which of these blocks are in all the slots. A segment is read only while some of its blocks may be.
+    pub(super) async fn sieve(&self, shelf: Shelf, blocks: &[Block<'_>], slots: &[usize]) -> Result<Sieve> {
+        let mut possible = BTreeMap::new();
+        for of_segment in blocks.chunk_by(|a, b| a.segment == b.segment) {
+            let Some(segment) = of_segment[0].segment else { continue };
+            let bits = possible.entry(segment).or_insert([0; SLOT_BYTES]);
+            for number in of_segment.iter().map(|block| block.span.block) {
+                bits[number / 8] |= 1 << (number % 8);
             }
         }
-        Ok(Sieve((!slots.is_empty()).then_some(segments)))
+        for &slot in slots {
+            let segments = Vec::from_iter(possible.keys().copied());
+            for segments in segments.chunks(SEGMENTS_PER_READ) {
+                let listing = self.slot_in_hex(shelf, segments, slot).await?;
+                for (segment, digits) in listing.split(',').filter_map(|item| item.split_once(':')) {
+                    let bits = segment.parse().ok().and_then(|segment| possible.get_mut(&segment));
+                    for (place, bits) in bits.into_iter().flatten().enumerate() {
+                        let pair = digits.get(2 * place..2 * place + 2);
+                        *bits &= pair.and_then(|pair| u8::from_str_radix(pair, 16).ok()).unwrap_or(u8::MAX);
+                    }
+                }
+            }
+            possible.retain(|_, bits| *bits != [0; SLOT_BYTES]);
+        }
+        Ok(Sieve(possible))
+    }
+
+    /// `SEGMENT:BITS,SEGMENT:BITS`. It is one text because each row would cross a thread.
+    async fn slot_in_hex(&self, shelf: Shelf, segments: &[i64], slot: usize) -> Result<String> {
+        let start = slot * SLOT_BYTES;
+        let mut query = sql::build::<(Option<String>,)>("SELECT string_agg(segment || ':' || hex(substr(bits, CAST(");
+        query.push_bind((start % PART_BYTES + 1) as i64).push(&format!(" AS INTEGER), {SLOT_BYTES})), ',')"));
+        query.push(" FROM search_parts WHERE shelf = ").push_bind(shelf.table());
+        query.push(" AND part = ").push_bind((start / PART_BYTES) as i64).push(" AND segment IN ");
+        query.push_rows([sql::padded(segments).map(|&segment| segment.into())]);
+        Ok(query.fetch_one(&self.readers).await?.0.unwrap_or_default())
     }
 }
 

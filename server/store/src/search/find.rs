@@ -1,8 +1,8 @@
 //! People's search: first the messages that hold the text as typed, newest first, and then the messages and files that
 //! hold all its words, best first.
 
-use super::catalogue::BLOCKS_PER_READ;
-use super::catalogue::{Block, Sieve, newest_first};
+use super::candidates::Candidates;
+use super::catalogue::{BLOCKS_PER_READ, Block, newest_first};
 use super::needle::Needle;
 use super::read::{Item, Shortlist};
 use super::{Shelf, signature};
@@ -50,6 +50,27 @@ impl Filter {
     }
 }
 
+/// The latest `count` of what has been found.
+struct Newest {
+    count: usize,
+    items: BTreeMap<(Timestamp, bool, i64), Listed>,
+}
+
+impl Newest {
+    /// Whether a message of this time may be one of them.
+    fn may_take(&self, sent_at: i64) -> bool {
+        let oldest = self.items.first_key_value().map(|((sent_at, ..), _)| sent_at.unix_micros());
+        self.items.len() < self.count || oldest <= Some(sent_at)
+    }
+
+    fn add(&mut self, item: &Item) {
+        self.items.insert(item.order(), item.listed());
+        if self.items.len() > self.count {
+            self.items.pop_first();
+        }
+    }
+}
+
 impl Store {
     /// The first `count` results.
     pub fn search<'a>(&'a self, filter: &'a Filter, text: &'a str, count: usize) -> BoxFuture<'a, Result<Vec<Listed>>> {
@@ -72,28 +93,27 @@ impl Store {
     pub async fn find_phrase(&self, filter: &Filter, text: &str, count: usize) -> Result<Vec<Listed>> {
         let needles = [Needle::new(text)];
         let probes = signature::probes(&needles[0].folded(), signature::PHRASE_PROBES);
-        let mut found = BTreeMap::new();
+        let mut found = Newest { count, items: BTreeMap::new() };
         let mut candidates = self.candidates(Shelf::Log, filter, probes).await?;
-        self.date_tail(&mut candidates).await?;
-        newest_first(&mut candidates);
-        // A common word is found in the first few blocks.
-        let (first, rest) = candidates.split_at(candidates.len().min(FIRST_BLOCKS));
-        for blocks in first.chunks(1).chain(rest.chunks(BLOCKS_PER_READ)) {
-            let oldest = found.first_key_value().map(|(&(sent, ..), _): (&(Timestamp, _, _), _)| sent.unix_micros());
-            if found.len() == count && oldest > Some(blocks[0].span.latest) {
-                break;
+        while candidates.latest().is_some_and(|latest| found.may_take(latest)) {
+            let mut round = candidates.next(self).await?;
+            self.date_tail(&mut round).await?;
+            newest_first(&mut round);
+            // A common word is found in the first few blocks.
+            let (first, rest) = round.split_at(round.len().min(FIRST_BLOCKS));
+            for blocks in first.chunks(1).chain(rest.chunks(BLOCKS_PER_READ)) {
+                if !found.may_take(blocks[0].span.latest) {
+                    break;
+                }
+                let take = |item: Item| {
+                    if filter.admits(&item.message) {
+                        found.add(&item);
+                    }
+                };
+                self.read(Shelf::Log, blocks, &needles, take).await?;
             }
-            let take = |item: Item| {
-                if filter.admits(&item.message) {
-                    found.insert(item.order(), item.listed());
-                }
-                if found.len() > count {
-                    found.pop_first();
-                }
-            };
-            self.read(Shelf::Log, blocks, &needles, take).await?;
         }
-        Ok(found.into_values().rev().collect())
+        Ok(found.items.into_values().rev().collect())
     }
 
     async fn find_words(&self, filter: &Filter, query: &Query) -> Result<Vec<Item>> {
@@ -103,8 +123,7 @@ impl Store {
         let probes: Vec<_> = probes.take(2 * signature::PHRASE_PROBES).collect();
         let mut items = Vec::new();
         for shelf in Shelf::ALL.into_iter().filter(|_| !keys.is_empty()) {
-            let mut blocks = self.candidates(shelf, filter, probes.clone()).await?;
-            blocks.truncate(RANKED_BLOCKS + blocks.iter().filter(|block| block.segment.is_none()).count());
+            let blocks = self.blocks_to_rank(shelf, filter, probes.clone()).await?;
             let mut found = Shortlist::default();
             for blocks in blocks.chunks(BLOCKS_PER_READ) {
                 let take = |item: Item| {
@@ -127,17 +146,24 @@ impl Store {
         Ok(order.into_iter().map(|index| items[index].clone()).collect())
     }
 
-    /// The blocks to read, newest first.
-    async fn candidates<'f>(&self, shelf: Shelf, filter: &'f Filter, mut probes: Vec<usize>) -> Result<Vec<Block<'f>>> {
+    /// The tail, and the newest [`RANKED_BLOCKS`] that may hold all the words.
+    async fn blocks_to_rank<'f>(&self, shelf: Shelf, filter: &'f Filter, probes: Vec<usize>) -> Result<Vec<Block<'f>>> {
+        let mut candidates = self.candidates(shelf, filter, probes).await?;
+        let mut blocks = candidates.next(self).await?;
+        let most = RANKED_BLOCKS + blocks.iter().filter(|block| block.segment.is_none()).count();
+        while blocks.len() < most && candidates.latest().is_some() {
+            blocks.extend(candidates.next(self).await?);
+        }
+        blocks.truncate(most);
+        Ok(blocks)
+    }
+
+    async fn candidates<'f>(&self, shelf: Shelf, filter: &'f Filter, mut probes: Vec<usize>) -> Result<Candidates<'f>> {
         let mut blocks = self.blocks(shelf, &filter.rooms).await?;
         if shelf == Shelf::Log {
             blocks.retain(|block| filter.may_admit(block));
             probes.extend(filter.sender.iter().flat_map(|sender| signature::sender_probes(sender)));
         }
-        let indexed = blocks.iter().filter(|block| block.segment.is_some()).count();
-        let sieve = if indexed > BLOCKS_PER_READ { self.sieve(shelf, probes).await? } else { Sieve::OPEN };
-        blocks.retain(|block| sieve.passes(block));
-        newest_first(&mut blocks);
-        Ok(blocks)
+        Ok(Candidates::among(shelf, &blocks, probes))
     }
 }

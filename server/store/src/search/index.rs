@@ -10,8 +10,9 @@ use sqlx_macros::FromRow;
 use std::{convert::Infallible, time::Duration};
 
 const ROUND: Duration = Duration::from_secs(1);
-/// This many messages of the largest size are 8 MiB.
-const ROWS_PER_READ: u32 = 64;
+/// A read has at most this many rows, and this much text.
+const ROWS_PER_READ: i64 = 512;
+const READ_BYTES: i64 = 8 * 1024 * 1024;
 const ROW_FIELDS: &str = "position, room_id, place, sender_name, sent_at, changed_at, content";
 
 #[derive(Deserialize, FromRow)]
@@ -35,6 +36,7 @@ struct Tail {
     after: i64,
     weighed: i64,
     weight: usize,
+    longest_bytes: i64,
 }
 
 impl Shelf {
@@ -84,14 +86,13 @@ impl Store {
         loop {
             let after = self.indexed(shelf).await?;
             if after != tail.after {
-                *tail = Tail { after, weighed: after, weight: 0 };
+                *tail = Tail { after, weighed: after, ..Tail::default() };
             }
             // No segment has more rows than this, so catching up on a long log weighs each only a few times.
             let through = last.min(tail.weighed + (SEGMENT_WEIGHT / ENTRY_WEIGHT) as i64);
-            tail.weight += self.weigh(shelf, tail.weighed, through).await?;
-            tail.weighed = through;
+            self.weigh(shelf, tail, through).await?;
             if tail.weight >= SEGMENT_WEIGHT {
-                match self.seal(shelf, after, through).await {
+                match self.seal(shelf, tail).await {
                     // Another node was first.
                     Ok(()) | Err(StoreError::Conflict) => {}
                     Err(error) => return Err(error),
@@ -121,23 +122,31 @@ impl Store {
         Ok(())
     }
 
-    async fn weigh(&self, shelf: Shelf, after: i64, through: i64) -> Result<usize> {
-        let mut query = sql::build::<(i64, i64)>("SELECT count(*), coalesce(sum(octet_length(content)), 0) FROM (");
-        query.push(shelf.rows()).push(" WHERE e.position > ").push_bind(after);
+    async fn weigh(&self, shelf: Shelf, tail: &mut Tail, through: i64) -> Result<()> {
+        let mut query = sql::build::<(i64, i64, i64)>(
+            "SELECT count(*), coalesce(sum(octet_length(content)), 0),
+                    CAST(coalesce(max(octet_length(content)), 0) AS BIGINT) FROM (",
+        );
+        query.push(shelf.rows()).push(" WHERE e.position > ").push_bind(tail.weighed);
         query.push(" AND e.position <= ").push_bind(through).push(") AS tail");
-        let (rows, bytes) = query.fetch_one(&self.readers).await?;
-        Ok(rows as usize * ENTRY_WEIGHT + bytes as usize)
+        let (rows, bytes, longest_bytes) = query.fetch_one(&self.readers).await?;
+        tail.weighed = through;
+        tail.weight += rows as usize * ENTRY_WEIGHT + bytes as usize;
+        tail.longest_bytes = tail.longest_bytes.max(longest_bytes);
+        Ok(())
     }
 
     /// As many rows as fit in a segment, and the last position that they cover.
-    async fn next_rows(&self, shelf: Shelf, after: i64, through: i64) -> Result<(Vec<Row>, i64)> {
+    async fn next_rows(&self, shelf: Shelf, tail: &Tail) -> Result<(Vec<Row>, i64)> {
+        let through = tail.weighed;
+        let rows_per_read = ROWS_PER_READ.min(READ_BYTES / tail.longest_bytes.max(1));
         let mut rows: Vec<Row> = Vec::new();
-        let mut covered = after;
+        let mut covered = tail.after;
         let mut weight = 0;
         loop {
             let mut query = sql::build::<Row>(shelf.rows());
             query.push(" WHERE e.position > ").push_bind(covered).push(" AND e.position <= ").push_bind(through);
-            query.push(" ORDER BY e.position LIMIT ").push_bind(ROWS_PER_READ);
+            query.push(" ORDER BY e.position LIMIT ").push_bind(rows_per_read);
             let page = query.fetch_packed(ROW_FIELDS, &self.readers).await?;
             if page.is_empty() {
                 return Ok((rows, through));
@@ -153,8 +162,9 @@ impl Store {
         }
     }
 
-    async fn seal(&self, shelf: Shelf, after: i64, through: i64) -> Result<()> {
-        let (rows, covered) = self.next_rows(shelf, after, through).await?;
+    async fn seal(&self, shelf: Shelf, tail: &Tail) -> Result<()> {
+        let after = tail.after;
+        let (rows, covered) = self.next_rows(shelf, tail).await?;
         let signed = tokio::task::spawn_blocking(|| sign(rows)).await;
         let (spans, bits) = signed.map_err(|error| StoreError::Database(error.to_string()))?;
         let parts = Vec::from_iter((0_i64..).zip(bits.chunks(PART_BYTES)));

@@ -6,6 +6,7 @@
 //!
 //! The index only grows: an edit is indexed at its own entry, and what was deleted is not found when its block is read.
 
+mod candidates;
 mod catalogue;
 mod find;
 mod index;

@@ -70,10 +70,10 @@ impl Store {
         if blocks.len() <= BLOCKS_READ {
             return Ok(blocks);
         }
-        let mut scored: Vec<_> = blocks.into_iter().map(|block| (0.0, block)).collect();
+        let mut scored: Vec<_> = blocks.iter().map(|&block| (0.0, block)).collect();
         let mut sieves = Vec::new();
         for term in &query.terms {
-            let sieve = self.sieve(shelf, signature::probes(&term.key, signature::WORD_PROBES)).await?;
+            let sieve = self.sieve(shelf, &blocks, &signature::probes(&term.key, signature::WORD_PROBES)).await?;
             let weight = rarity(scored.iter().filter(|(_, block)| sieve.passes(block)).count(), scored.len());
             for (score, _) in scored.iter_mut().filter(|(_, block)| sieve.passes(block)) {
                 *score += weight;

@@ -18,6 +18,8 @@ const SLOTS: usize = 512 * PART_BYTES / SLOT_BYTES;
 const SLOTS_PER_GRAM: usize = 3;
 const WIDEST_GRAM: usize = 4;
 const EMPTY_KEY: u64 = 1;
+/// The keys of grams of one and two bytes are below this.
+const SHORT_KEYS: usize = 1 << 17;
 /// A space with three bytes on each side. These tell a rare phrase from the common words that it is made of.
 const SEAM: usize = 7;
 /// More would cost more to read than the blocks that they rule out.
@@ -29,13 +31,21 @@ pub struct Signatures {
     blocks: usize,
     bits: Vec<u8>,
     /// The open block's filter. It fits the processor's cache, and `bits` does not.
-    filter: Vec<u8>,
+    filter: Box<[u8; SLOTS]>,
+    /// A bit for the key of each short gram in the open block. They recur often, so each is marked only at its end.
+    short_grams: Box<[u64; SHORT_KEYS / 64]>,
     weight: usize,
 }
 
 impl Signatures {
     pub fn new() -> Self {
-        Self { blocks: 0, bits: vec![0; SLOTS * SLOT_BYTES], filter: vec![0; SLOTS], weight: 0 }
+        Self {
+            blocks: 0,
+            bits: vec![0; SLOTS * SLOT_BYTES],
+            filter: Box::new([0; _]),
+            short_grams: Box::new([0; _]),
+            weight: 0,
+        }
     }
 
     /// Returns the block that it is in.
@@ -43,12 +53,14 @@ impl Signatures {
         let block = self.blocks;
         self.weight += text.len() + ENTRY_WEIGHT;
         let text = fold(text).into_bytes();
-        for start in 0..text.len() {
-            let mut key = EMPTY_KEY;
-            for &byte in text[start..].iter().take(WIDEST_GRAM) {
-                key = extended(key, byte);
-                self.mark(slots_of_key(key));
-            }
+        for key in keys::<1>(&text).chain(keys::<2>(&text)) {
+            self.short_grams[key as usize / 64] |= 1 << (key % 64);
+        }
+        for key in keys::<3>(&text) {
+            self.mark(slots_of_key(key));
+        }
+        for key in keys::<WIDEST_GRAM>(&text) {
+            self.mark(slots_of_key(key));
         }
         for seam in seams(&text) {
             self.mark(slots(seam));
@@ -67,9 +79,16 @@ impl Signatures {
     }
 
     fn end_block(&mut self) {
+        for word in 0..self.short_grams.len() {
+            let mut bits = std::mem::take(&mut self.short_grams[word]);
+            while bits != 0 {
+                self.mark(slots_of_key(word as u64 * 64 + u64::from(bits.trailing_zeros())));
+                bits &= bits - 1;
+            }
+        }
         let byte = self.blocks / 8;
         let bit = self.blocks % 8;
-        for (bits, is_set) in self.bits[byte * SLOTS..].iter_mut().zip(&mut self.filter) {
+        for (bits, is_set) in self.bits[byte * SLOTS..].iter_mut().zip(self.filter.iter_mut()) {
             *bits |= std::mem::take(is_set) << bit;
         }
         self.blocks += 1;
@@ -123,12 +142,15 @@ fn seams(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Part of the stored format: a change needs a migration that empties the index.
 fn slots(gram: &[u8]) -> [usize; SLOTS_PER_GRAM] {
-    slots_of_key(gram.iter().copied().fold(EMPTY_KEY, extended))
+    slots_of_key(key(gram))
 }
 
-/// The key of a gram that is longer by this byte.
-fn extended(key: u64, byte: u8) -> u64 {
-    key << 8 | u64::from(byte)
+fn keys<const WIDTH: usize>(text: &[u8]) -> impl Iterator<Item = u64> {
+    text.array_windows::<WIDTH>().map(|gram| key(gram))
+}
+
+fn key(gram: &[u8]) -> u64 {
+    gram.iter().fold(EMPTY_KEY, |key, &byte| key << 8 | u64::from(byte))
 }
 
 fn slots_of_key(key: u64) -> [usize; SLOTS_PER_GRAM] {

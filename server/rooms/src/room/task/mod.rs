@@ -1,9 +1,11 @@
 //! The task that owns one room: it takes what is waiting, stores it in one append, and only then delivers it.
 
+mod burst;
 mod respond;
 mod sync;
 
 use super::{Command, Gossip, Joining, Request, Rooms, Signal, audience::Audience, facts};
+use burst::Burst;
 use pergola_core::access::{self, Permission};
 use pergola_core::room::{self, Action, Effect, Outcome, State};
 use pergola_store::{Append, PresenceChange, RoomLock, StoreError, new_id};
@@ -32,8 +34,10 @@ struct Task {
     /// Where nodes share the store: the version that the state is a copy of.
     version: i64,
     audience: Audience,
+    commands: Receiver<Command>,
     batch: Vec<Request>,
     batch_bytes: usize,
+    burst: Option<Burst>,
     /// Since the last append.
     presence: Vec<PresenceChange>,
     /// The end of the log as it was last delivered. A plan moves the state ahead of it.
@@ -52,8 +56,10 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
             let mut task = Task {
                 audience: Audience::new(rooms.clone(), elsewhere),
                 rooms: rooms.clone(),
+                commands,
                 batch: Vec::new(),
                 batch_bytes: 0,
+                burst: None,
                 presence: Vec::new(),
                 delivered: state.last_seq,
                 is_behind: false,
@@ -63,7 +69,9 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
                 version,
             };
             task.correct_presence(&here);
-            task.run(&mut commands).await
+            let reason = task.run().await;
+            commands = task.commands;
+            reason
         }
         Err(reason) => reason,
     };
@@ -77,8 +85,8 @@ pub async fn run(rooms: Rooms, id: RoomId, mut commands: Receiver<Command>) {
 }
 
 impl Task {
-    async fn run(mut self, commands: &mut Receiver<Command>) -> Ended {
-        let reason = self.serve(commands).await.err().unwrap_or(CloseReason::ShuttingDown);
+    async fn run(&mut self) -> Ended {
+        let reason = self.serve().await.err().unwrap_or(CloseReason::ShuttingDown);
         if reason == CloseReason::Removed {
             self.audience.broadcast(&ServerFrame::RoomDeleted(build!(RoomRef { room_id: self.state.room.id.clone() })));
         }
@@ -91,7 +99,7 @@ impl Task {
         reason
     }
 
-    async fn serve(&mut self, commands: &mut Receiver<Command>) -> Result<(), Ended> {
+    async fn serve(&mut self) -> Result<(), Ended> {
         let shutdown = self.rooms.0.shutdown.clone();
         let mut shutdown = std::pin::pin!(shutdown.cancelled());
         let mut taken = Vec::new();
@@ -106,14 +114,14 @@ impl Task {
             tokio::select! {
                 biased;
                 // What is already in the inbox is still stored and acknowledged.
-                () = &mut shutdown, if !commands.is_closed() => commands.close(),
-                count = commands.recv_many(&mut taken, super::INBOX_COMMANDS) => if count == 0 {
+                () = &mut shutdown, if !self.commands.is_closed() => self.commands.close(),
+                count = self.commands.recv_many(&mut taken, super::INBOX_COMMANDS) => if count == 0 {
                     return Ok(());
                 },
                 () = tokio::time::sleep(next_tick.unwrap_or_default().clamp(*TICKS.start(), *TICKS.end())), if next_tick.is_some() && !is_idle => {}
                 () = tokio::time::sleep_until(presence_due.unwrap_or_else(tokio::time::Instant::now)), if presence_due.is_some() => {}
                 () = tokio::time::sleep(IDLE_LIFETIME), if is_idle => {
-                    if self.rooms.retire(&self.state.room.id, commands) {
+                    if self.rooms.retire(&self.state.room.id, &self.commands) {
                         return Ok(());
                     }
                 }
@@ -121,9 +129,20 @@ impl Task {
             for command in taken.drain(..) {
                 self.handle(command).await?;
             }
+            self.await_burst().await?;
             self.audience.send_gathered_presence(&self.state);
             self.flush().await?;
         }
+    }
+
+    async fn await_burst(&mut self) -> Result<(), Ended> {
+        let burst = self.burst.take().filter(|burst| burst.until > tokio::time::Instant::now());
+        let Some(Burst { writes, until }) = burst else { return Ok(()) };
+        for _ in self.batch.len()..writes {
+            let Ok(Some(command)) = tokio::time::timeout_at(until, self.commands.recv()).await else { break };
+            self.handle(command).await?;
+        }
+        Ok(())
     }
 
     async fn handle(&mut self, command: Command) -> Result<(), Ended> {
@@ -307,7 +326,10 @@ impl Task {
         stored?;
         self.presence.clear();
         self.version += 1;
+        // Counted first, since what comes during the delivery is already the senders' reply to it.
+        let queued = self.commands.len();
         self.publish(&append.effects);
+        self.burst = Burst::after(batch.len(), queued, tokio::time::Instant::now());
         for effect in &append.effects {
             if let Effect::Letter(room, _) = effect {
                 self.rooms.wake(room);

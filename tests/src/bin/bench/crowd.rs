@@ -49,9 +49,10 @@ impl Crowd {
     /// Opens `seats` sockets in each of these rooms.
     pub async fn gather(site: &Site<'_>, rooms: Range<usize>, seats: usize, body_bytes: usize) -> Result<Self> {
         let mut crowd = Self { rooms: vec![], tasks: JoinSet::new() };
+        let query = if site.protocol == pergola_wire::PERGOLA_V1 { "lean=1" } else { "" };
         for room in rooms {
             crowd.rooms.push(Room { ledger: Rc::new(Ledger::new(body_bytes).into()), seats: vec![] });
-            let mut links = stream::iter(0..seats).map(|seat| site.connect(room, seat, "")).buffered(4);
+            let mut links = stream::iter(0..seats).map(|seat| site.connect(room, seat, query)).buffered(4);
             while let Some(link) = links.try_next().await? {
                 crowd.seat(link);
             }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 /// Not measured: a server's first messages meet cold code, and the news of who has joined.
 const WARM_UP: Duration = Duration::from_secs(1);
+const LATENCIES: [&str; 2] = ["p50 ms", "p99 ms"];
 
 /// Rooms whose members are all there, and speak as Pergola's own clients do.
 async fn full_rooms(server: &Server, rooms: usize, members: usize) -> Result<Crowd> {
@@ -22,7 +23,9 @@ pub async fn fanout(server: &Server, members: usize, time: Duration) -> Result<O
     let crowd = full_rooms(server, 1, members).await?;
     let (seconds, cpu_seconds) = saturate(server, &crowd, 4, 8, time).await?;
     let deliveries = crowd.sum(|ledger| ledger.latencies_ms.len()) as f64;
-    let figures = vec![("Deliveries/s", deliveries / seconds), ("CPU µs per delivery", cpu_seconds * 1e6 / deliveries)];
+    let mut figures =
+        vec![("Deliveries/s", deliveries / seconds), ("CPU µs per delivery", cpu_seconds * 1e6 / deliveries)];
+    figures.extend(LATENCIES.into_iter().zip(crowd.latency_ms()));
     Ok(Outcome { figures, faults: crowd.disperse(Faults::new()).await })
 }
 
@@ -30,7 +33,8 @@ pub async fn rooms(server: &Server, time: Duration) -> Result<Outcome> {
     let crowd = full_rooms(server, 100, 5).await?;
     let (seconds, cpu_seconds) = saturate(server, &crowd, 1, 2, time).await?;
     let messages = crowd.sum(Ledger::sent) as f64;
-    let figures = vec![("Messages/s", messages / seconds), ("CPU µs per message", cpu_seconds * 1e6 / messages)];
+    let mut figures = vec![("Messages/s", messages / seconds), ("CPU µs per message", cpu_seconds * 1e6 / messages)];
+    figures.extend(LATENCIES.into_iter().zip(crowd.latency_ms()));
     Ok(Outcome { figures, faults: crowd.disperse(Faults::new()).await })
 }
 
@@ -43,8 +47,8 @@ async fn saturate(server: &Server, crowd: &Crowd, senders: usize, window: usize,
 
 pub async fn latency(server: &Server, time: Duration) -> Result<Outcome> {
     let crowd = full_rooms(server, 1, 100).await?;
-    let [p50, p99] = converse(&crowd, 20, time).await;
-    Ok(Outcome { figures: vec![("p50 ms", p50), ("p99 ms", p99)], faults: crowd.disperse(Faults::new()).await })
+    let figures = LATENCIES.into_iter().zip(converse(&crowd, 20, time).await).collect();
+    Ok(Outcome { figures, faults: crowd.disperse(Faults::new()).await })
 }
 
 /// One sender at a steady rate. Returns the median and the 99th percentile of the latency.

@@ -45,11 +45,18 @@ impl Database {
     pub async fn sql(&self, statement: &str) {
         let Self::Sqlite(path) = self else { return run(&self.url().unwrap(), statement).await.unwrap() };
         let mut database = sqlx::sqlite::SqliteConnectOptions::new().filename(path).connect().await.unwrap();
+        // The latest messages may be only in the journal, whose lines are a checksum, a number and rows.
+        for line in std::fs::read_to_string(path.with_extension("db-recent")).unwrap_or_default().lines() {
+            if let [_, number, rows] = Vec::from_iter(line.splitn(3, ' '))[..] {
+                let settle = sqlx::query("INSERT INTO journal VALUES (CAST(? AS INTEGER), ?)").bind(number).bind(rows);
+                settle.execute(&mut database).await.unwrap();
+            }
+        }
         sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut database).await.unwrap();
         database.close().await.unwrap();
     }
 
-    /// Keeps the server from storing any message until `meanwhile` has ended.
+    /// Keeps the server from adding to `entries` until `meanwhile` has ended. SQLite's journal goes on.
     pub async fn block_appends(&self, meanwhile: impl Future<Output = ()>) {
         if let Self::Sqlite(path) = self {
             let mut database = sqlx::sqlite::SqliteConnectOptions::new().filename(path).connect().await.unwrap();

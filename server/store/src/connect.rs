@@ -29,7 +29,7 @@ impl Store {
         let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
         // Deleted text is overwritten, not left in free pages.
         let writing = writing.pragma("secure_delete", "ON");
-        // 8 MiB, which holds all the pages that settling the journal changes.
+        // 8 MiB, which holds all the pages that settling the journal changes, so that on a full disk it can be done in memory.
         let writing = writing.pragma("cache_size", "-8192");
         let writer = pool().max_connections(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
         Leftovers::beside(path)?.settle(&mut *writer.acquire().await?).await?;

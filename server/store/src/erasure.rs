@@ -27,15 +27,14 @@ impl Store {
         // Writes wait while it waits for a long read, so it soon gives up and tries in the next round.
         let wipe = "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
         loop {
-            // First, so that the file which a crash has left goes at once.
             if let Err(error) = journal.wipe().await {
                 tracing::warn!(%error, "cannot empty the journal");
             }
-            tokio::time::sleep(WIPE_ROUND).await;
             if let Err(error) = sqlx::raw_sql(wipe).execute(writer).await {
                 tracing::warn!(%error, "cannot empty the database's log");
                 sqlx::raw_sql("PRAGMA busy_timeout = 5000").execute(writer).await.ok();
             }
+            tokio::time::sleep(WIPE_ROUND).await;
         }
     }
 }

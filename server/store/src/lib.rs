@@ -143,11 +143,18 @@ impl Store {
         Self { readers: self.urgent_readers.clone(), ..self.clone() }
     }
 
-    /// Keeps the indexes up behind the writes, and erased text off the disk.
+    /// Keeps the tables and indexes up behind the writes, and erased text off the disk.
     pub fn upkeep(&self) -> BoxFuture<'_, Infallible> {
         Box::pin(async {
-            let lagging = Self { readers: self.readers.lagging(), ..self.clone() };
+            let lagging = Self { readers: self.readers.lagging(), writer: self.writer.lagging(), ..self.clone() };
+            let settling = async {
+                match self.writer.journal() {
+                    Some(journal) => journal.keep_settling().await,
+                    None => std::future::pending().await,
+                }
+            };
             tokio::select! {
+                never = settling => never,
                 never = lagging.keep_indexing() => never,
                 never = lagging.keep_indexing_sent_ids() => never,
                 never = self.keep_wiping_logs() => never,
@@ -187,7 +194,7 @@ pub fn digest(content: &(impl AsRef<[u8]> + ?Sized)) -> String {
 }
 
 fn metadata_column(message: &Message) -> Option<String> {
-    (!message.metadata.is_empty()).then(|| serde_json::json!(message.metadata).to_string())
+    (!message.metadata.is_empty()).then(|| message.metadata.to_json())
 }
 
 fn to_json(value: Option<&impl Serialize>) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use super::group::Grouped;
 use super::shared::{self, Node};
-use super::sql::{Connection, Pool, ROWS_PER_INSERT};
+use super::sql::{Connection, Pool};
 use super::{Result, Store, StoreError};
 use super::{entries, erasure, files, inbox, letters, members, room_parts, rooms, runs, schedules, turns};
 use pergola_core::room::{Effect, LogEntry};
@@ -55,16 +55,13 @@ impl Grouped for Arc<Append> {
     type Outcome = bool;
 
     async fn commit(pool: &Pool, node: Option<&Node>, appends: &[Self]) -> Result<Vec<bool>> {
-        let plain = if node.is_none() { plain_messages(appends) } else { None };
-        if let Some((journal, messages)) = pool.journal().zip(plain.as_deref())
-            && journal.is_worthwhile(messages.len())
-            && journal.take(messages).await?
+        if let Some(journal) = pool.journal()
+            && let Some(messages) = plain_messages(appends)
+            && journal.take(&messages).await?
         {
             return Ok(vec![true; appends.len()]);
         }
-        // One statement is a transaction by itself, which saves two trips to SQLite's thread.
-        let is_one_statement = plain.is_some_and(|messages| messages.len() <= ROWS_PER_INSERT);
-        commit(if is_one_statement { pool.acquire().await? } else { pool.begin_append().await? }, node, appends).await
+        commit(pool.begin_append().await?, node, appends).await
     }
 }
 

@@ -235,22 +235,22 @@ async fn burst(sender: &Actor, word: &str) -> Vec<Value> {
 async fn a_burst_outlives_a_crash_is_known_when_it_is_sent_again_and_can_be_erased() {
     let mut app = TestApp::start().await;
     let ana = app.person("ana").await;
-    let journal = app.home().join("data/pergola.db-recent");
-    // On SQLite it goes to the journal, unless the server keeps up with the sender.
-    let (word, stored) = within("a burst in the journal", async {
-        loop {
-            let word = format!("KIWI{}", fastrand::u32(..));
-            let stored = burst(&ana, &word).await;
-            let last = format!("{word}-99.");
-            let is_journaled = String::from_utf8_lossy(&std::fs::read(&journal).unwrap_or_default()).contains(&last);
-            if is_journaled || app.database.url().is_some() {
-                return (word, stored);
-            }
-        }
-    })
-    .await;
-    app.crash_and_restart().await;
-    assert_eq!(burst(&ana, &word).await, stored);
+    let word = "KIWI";
+    let mut stored = Vec::new();
+    if app.database.url().is_some() {
+        stored = burst(&ana, word).await;
+        app.server.kill().await;
+    } else {
+        // A room's first message changes its state, and those that follow reach only the journal.
+        ana.join().await.say("first").await;
+        let crashing = async {
+            stored = burst(&ana, word).await;
+            app.server.kill().await;
+        };
+        app.database.block_appends(crashing).await;
+    }
+    app.start_again().await;
+    assert_eq!(burst(&ana, word).await, stored);
 
     let erased = burst(&ana, "PLUM").await.pop().unwrap();
     let (status, _) =

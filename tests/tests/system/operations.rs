@@ -47,9 +47,9 @@ async fn metrics_readiness_and_json_logs_say_what_happened() {
     let mut app = TestApp::with_flags(&["--metrics-listen", "127.0.0.1:0", "--json-logs"]).await;
     let metrics = app.server.printed("Metrics are at ").await;
     let ana = app.person("ana").await.join().await;
-    ana.say("one").await;
+    let root = ana.say("one").await;
     app.database.fail_inserts("entries", "TRUE", "disk on fire").await;
-    assert!(ana.room.send("two").await.is_err());
+    assert!(ana.room.send(pergola_sdk::wire::Outgoing::from("two").in_thread(Some(root.id))).await.is_err());
 
     let (_, text) = fetch(metrics.trim()).await;
     for line in [

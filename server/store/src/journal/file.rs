@@ -5,13 +5,13 @@
 use siphasher::sip::SipHasher13;
 use std::fs::{self, File};
 use std::hash::Hasher;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 const RING_BYTES: usize = 4 * 1024 * 1024;
 /// With these two limits, a write never reaches a record that is still needed.
 pub const LARGEST_RECORD_BYTES: usize = RING_BYTES / 4;
-pub const MOST_UNSETTLED_BYTES: usize = RING_BYTES / 2;
+pub const MOST_NEEDED_BYTES: usize = RING_BYTES / 2;
 /// What a line has at most beside its rows.
 const FRAMING_BYTES: usize = 40;
 
@@ -68,23 +68,30 @@ impl Ring {
 
     /// Returns once the record is on disk.
     pub fn write(&mut self, record: &Record) -> io::Result<()> {
-        let line = format!("{:x} {} {}\n", record.checksum(self.key), record.number, record.rows);
+        let mut line = Vec::with_capacity(record.size());
+        writeln!(line, "{:x} {} {}", record.checksum(self.key), record.number, record.rows)?;
         if self.offset + line.len() > RING_BYTES {
             self.file.set_len(self.offset as u64)?;
-            self.file.seek(SeekFrom::Start(0))?;
+            self.file.rewind()?;
             self.offset = 0;
             self.laps += 1;
         }
-        self.file.write_all(line.as_bytes())?;
+        self.file.write_all(&line)?;
         self.offset += line.len();
         self.file.sync_data()
     }
 
-    /// Whether all that it held when this was last asked has been overwritten.
+    pub fn emptied(mut self) -> io::Result<Self> {
+        self.file.set_len(0)?;
+        self.file.rewind()?;
+        Ok(Self { offset: 0, laps: 0, asked_at: 0, ..self })
+    }
+
+    /// Whether nothing is left of what it held when this was last asked.
     pub fn is_renewed(&mut self) -> bool {
         let laps = std::mem::take(&mut self.laps);
         let asked_at = std::mem::replace(&mut self.asked_at, self.offset);
-        laps > 1 || (laps == 1 && self.offset >= asked_at)
+        self.offset == 0 || laps > 1 || (laps == 1 && self.offset >= asked_at)
     }
 }
 
@@ -161,7 +168,7 @@ mod tests {
             let record = Record { number, rows: "x".repeat(random.usize(..=LARGEST_RECORD_BYTES - FRAMING_BYTES)) };
             ring.write(&record).unwrap();
             unsettled.push(record);
-            while unsettled.iter().map(Record::size).sum::<usize>() > MOST_UNSETTLED_BYTES {
+            while unsettled.iter().map(Record::size).sum::<usize>() > MOST_NEEDED_BYTES {
                 unsettled.remove(0);
             }
             let content = read(&path).unwrap();

@@ -1,35 +1,41 @@
-//! SQLite's journal, which makes a commit cheap when messages come fast.
+//! SQLite's journal, which makes the commit of a plain message one short write.
 //!
-//! An insert into `entries` rewrites pages of its indexes, and now and then waits for a checkpoint. So plain messages are
-//! committed as one record of a [`file`], and *settled*, which is moved into `entries`, many records at a time and while
-//! commits go on. No other statement sees the difference, because a pool's [`Gate`] settles before it gives out a connection.
+//! An insert into `entries` rewrites pages of its indexes, and waits for other writes and for checkpoints. So plain
+//! messages are committed as a record of a [`file`], and [`settle`] moves them into `entries` afterwards. No other
+//! statement sees the difference, because a pool's [`Gate`] settles before it gives out a connection.
 
 mod file;
+mod gate;
+mod leftovers;
+mod settle;
 
-use super::{Result, StoreError, metadata_column, to_seq};
-use file::{LARGEST_RECORD_BYTES, MOST_UNSETTLED_BYTES, Record, Ring};
+pub use gate::Gate;
+pub use leftovers::Leftovers;
+
+use super::{Result, StoreError, metadata_column};
+use file::{LARGEST_RECORD_BYTES, MOST_NEEDED_BYTES, Record, Ring};
 use parking_lot::Mutex;
 use pergola_wire::{Message, RoomId, Seq};
 use serde_json::json;
-use sqlx::{QueryBuilder, Sqlite, SqliteConnection, SqlitePool, pool::PoolConnection};
+use settle::Commits;
+use sqlx::SqlitePool;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tokio::sync::Notify;
 
-/// A commit of fewer messages gains less than writing them twice costs.
-const FEWEST_MESSAGES: usize = 8;
-/// Keeps settling short, since other statements wait for it.
-const FULL_BYTES: usize = 1024 * 1024;
-const RECORDS_PER_INSERT: usize = 1024;
+/// The last entry of each room.
+type Ends = HashMap<RoomId, Seq>;
 
 pub struct Journal {
     path: PathBuf,
     key: i64,
     writer: SqlitePool,
     readers: SqlitePool,
-    /// `None` until it is written to, and after a wipe or a failed write.
+    /// `None` until it is written to, and after a record that is void.
     ring: tokio::sync::Mutex<Option<Ring>>,
     state: Mutex<State>,
+    added: Notify,
 }
 
 #[derive(Default)]
@@ -37,50 +43,20 @@ struct State {
     /// The number of the last record.
     last: i64,
     unsettled: Vec<Arc<Record>>,
-    unsettled_bytes: usize,
     /// For the rooms with unsettled messages: where the log ends, and in which record.
     ends: HashMap<RoomId, (Seq, i64)>,
-    is_settling: bool,
+    /// Of all records so far.
+    written_bytes: u64,
+    /// Of those that the database has on disk.
+    synced_bytes: u64,
+    /// How the writer is set. `None` if that is not known.
+    commits: Option<Commits>,
 }
 
-/// What a pool passes through to give out a connection.
-#[derive(Clone)]
-pub enum Gate {
-    Reader(Arc<Journal>),
-    Writer(Arc<Journal>),
-    /// For a reader that can do without the latest messages.
-    Open,
-}
-
-impl Gate {
-    pub async fn acquire(&self, pool: &SqlitePool) -> sqlx::Result<PoolConnection<Sqlite>> {
-        match self {
-            Self::Reader(journal) => journal.settle().await?,
-            Self::Writer(journal) => return journal.settled_writer().await,
-            Self::Open => {}
-        }
-        pool.acquire().await
-    }
-}
-
-/// What a journal's file held at one moment.
-pub struct Leftovers(Vec<u8>);
-
-impl Leftovers {
-    pub fn beside(database: &Path) -> Result<Self> {
-        let path = file::path_beside(database);
-        file::read(&path).map(Self).map_err(|error| failed(format!("cannot read {}: {error}", path.display())))
-    }
-
-    /// Adds those that this database lacks. Its server may be doing the same.
-    pub async fn settle(&self, connection: &mut SqliteConnection) -> Result<()> {
-        let table = sqlx::query("SELECT 1 FROM sqlite_schema WHERE name = 'journal_end'");
-        if self.0.is_empty() || table.fetch_optional(&mut *connection).await?.is_none() {
-            return Ok(());
-        }
-        let key = sqlx::query_scalar("SELECT key FROM journal_end").fetch_one(&mut *connection).await?;
-        let records = Vec::from_iter(file::records(&self.0, key).into_iter().map(Arc::new));
-        Ok(insert(connection, &records).await?)
+impl State {
+    /// Of the records that a start after a power cut may need.
+    fn needed_bytes(&self) -> usize {
+        (self.written_bytes - self.synced_bytes) as usize
     }
 }
 
@@ -88,13 +64,9 @@ impl Journal {
     /// The database's [`Leftovers`] have to be settled first.
     pub async fn open(database: &Path, writer: SqlitePool, readers: SqlitePool) -> Result<Arc<Self>> {
         let (last, key) = sqlx::query_as("SELECT number, key FROM journal_end").fetch_one(&writer).await?;
+        let path = file::path_beside(database);
         let state = Mutex::new(State { last, ..State::default() });
-        Ok(Arc::new(Self { path: file::path_beside(database), key, writer, readers, ring: None.into(), state }))
-    }
-
-    /// Whether a commit of this many messages should go here. While any are unsettled, an insert would wait for them.
-    pub fn is_worthwhile(&self, messages: usize) -> bool {
-        messages >= FEWEST_MESSAGES || !self.state.lock().unsettled.is_empty()
+        Ok(Arc::new(Self { path, key, writer, readers, ring: None.into(), state, added: Notify::new() }))
     }
 
     /// Commits all the messages and returns true, or leaves them all to be inserted in the usual way. Only the one task
@@ -105,24 +77,27 @@ impl Journal {
             return Ok(false);
         }
         let mut ring = self.ring.lock().await;
-        if ring.is_none() || self.state.lock().unsettled_bytes + record.size() > MOST_UNSETTLED_BYTES {
-            self.settle().await?;
+        if ring.is_none() || self.state.lock().needed_bytes() + record.size() > MOST_NEEDED_BYTES {
+            self.sync().await?;
         }
-        let Some(ends) = self.ends_after(messages).await? else { return Ok(false) };
-
-        let (record, written) = self.write(ring.take(), record).await?;
+        let (mut ends, unknown) = self.unsettled_ends(messages);
+        // The check runs while the disk works, since it all but never fails.
+        let (outcome, stored_ends) = tokio::join!(biased; self.write(ring.take(), record), self.stored_ends(unknown));
+        let (record, written) = outcome?;
+        ends.extend(stored_ends.into_iter().flatten());
         match written {
-            Ok(written) => {
+            Ok(written) if advance(&mut ends, messages) => {
                 *ring = Some(written);
                 self.add(record, ends);
+                return Ok(true);
             }
-            Err(error) => {
-                tracing::warn!(%error, path = %self.path.display(), "cannot write the journal");
-                // It may be on disk all the same. Settling its number with no rows makes it void.
-                self.add(Record { rows: "[]".into(), ..record }, HashMap::new());
-            }
+            Ok(_) => {}
+            Err(error) => tracing::warn!(%error, path = %self.path.display(), "cannot write the journal"),
         }
-        Ok(ring.is_some())
+        // It may be on disk all the same. Settling its number with no rows makes it void.
+        self.add(Record { rows: "[]".into(), ..record }, Ends::new());
+        self.sync().await?;
+        Ok(false)
     }
 
     async fn write(self: &Arc<Self>, ring: Option<Ring>, record: Record) -> Result<(Record, std::io::Result<Ring>)> {
@@ -135,114 +110,80 @@ impl Journal {
         writing.await.map_err(failed)
     }
 
-    fn add(self: &Arc<Self>, record: Record, ends: HashMap<&RoomId, Seq>) {
+    fn add(&self, record: Record, ends: Ends) {
         let mut state = self.state.lock();
         state.last = record.number;
-        state.ends.extend(ends.into_iter().map(|(room, end)| (room.clone(), (end, record.number))));
-        state.unsettled_bytes += record.size();
+        state.ends.extend(ends.into_iter().map(|(room, end)| (room, (end, record.number))));
+        state.written_bytes += record.size() as u64;
         state.unsettled.push(Arc::new(record));
-        if state.unsettled_bytes >= FULL_BYTES && !state.is_settling {
-            state.is_settling = true;
-            let journal = self.clone();
-            tokio::spawn(async move {
-                // If it fails, the next statement tries again and reports the error.
-                journal.settle().await.ok();
-                journal.state.lock().is_settling = false;
-            });
-        }
+        self.added.notify_one();
     }
 
-    /// Stands in for the constraints of `entries`: `None` unless each message follows the end of a room that exists.
-    async fn ends_after<'a>(&self, messages: &[&'a Message]) -> Result<Option<HashMap<&'a RoomId, Seq>>> {
-        let mut ends = HashMap::new();
-        let mut unknown = Vec::new();
-        for room in messages.iter().map(|message| &message.room_id) {
-            if let Some((end, _)) = self.state.lock().ends.get(room) {
-                ends.insert(room, *end);
-            } else {
-                unknown.push(room);
+    /// Where the logs of these messages' rooms end in the journal, and the rooms that have nothing in it.
+    fn unsettled_ends(&self, messages: &[&Message]) -> (Ends, Vec<RoomId>) {
+        let state = self.state.lock();
+        let mut ends = Ends::new();
+        let mut others = Vec::new();
+        for of_room in messages.chunk_by(|a, b| a.room_id == b.room_id) {
+            let room = of_room[0].room_id.clone();
+            match state.ends.get(&room) {
+                Some((end, _)) => ends.extend([(room, *end)]),
+                None => others.push(room),
             }
         }
-        if !unknown.is_empty() {
-            let query = sqlx::query_scalar(
-                "SELECT json_group_object(id, (SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = rooms.id))
-                 FROM rooms WHERE id IN (SELECT value FROM json_each(?))",
-            );
-            let stored: String = query.bind(json!(unknown).to_string()).fetch_one(&self.readers).await?;
-            let stored: HashMap<RoomId, i64> = serde_json::from_str(&stored).map_err(failed)?;
-            ends.extend(unknown.into_iter().filter_map(|room| Some((room, to_seq(*stored.get(room)?)))));
+        (ends, others)
+    }
+
+    /// Where those of these rooms that exist end in `entries`.
+    async fn stored_ends(&self, rooms: Vec<RoomId>) -> Result<Ends> {
+        if rooms.is_empty() {
+            return Ok(Ends::new());
         }
-        for message in messages {
-            match ends.get_mut(&message.room_id) {
-                Some(end) if end.next() == message.seq => *end = message.seq,
-                _ => return Ok(None),
-            }
-        }
-        Ok(Some(ends))
+        let query = sqlx::query_scalar(
+            "SELECT json_group_object(id, (SELECT coalesce(max(seq), 0) FROM entries WHERE room_id = rooms.id))
+             FROM rooms WHERE id IN (SELECT value FROM json_each(?))",
+        );
+        let ends: String = query.bind(json!(rooms).to_string()).fetch_one(&self.readers).await?;
+        serde_json::from_str(&ends).map_err(failed)
     }
 
     /// Sees to it that nothing from before the last call is left in the file, since it may have been erased.
     pub async fn wipe(&self) -> Result<()> {
-        // A new file costs more to sync, so a busy one stays.
+        // A file that grows costs more to sync, so a busy one stays as it is.
         if self.ring.lock().await.as_mut().is_some_and(Ring::is_renewed) {
             return Ok(());
         }
-        self.remove_file().await
-    }
-
-    async fn remove_file(&self) -> Result<()> {
         // Commits wait only for the second, which has little left to do.
-        self.settle().await?;
+        self.sync().await?;
         let mut ring = self.ring.lock().await;
-        self.settle().await?;
-        *ring = None;
-        file::remove(&self.path).map_err(failed)
-    }
-
-    /// Leaves the file alone if this process has not written it, since a running server may have.
-    pub async fn close(&self) -> Result<()> {
-        if self.ring.lock().await.is_none() {
-            return Ok(self.settle().await?);
-        }
-        self.remove_file().await
-    }
-
-    async fn settle(&self) -> sqlx::Result<()> {
-        if !self.state.lock().unsettled.is_empty() {
-            self.settled_writer().await?;
+        self.sync().await?;
+        match ring.take() {
+            Some(used) => *ring = Some(used.emptied().map_err(failed)?),
+            None => file::remove(&self.path).map_err(failed)?,
         }
         Ok(())
     }
 
-    /// The writer's connection, once all that was committed before this call is settled. Safe to cancel, since the
-    /// database passes over a record that it has had.
-    async fn settled_writer(&self) -> sqlx::Result<PoolConnection<Sqlite>> {
-        let needed = self.state.lock().last;
-        let mut connection = self.writer.acquire().await?;
-        if self.state.lock().unsettled.first().is_none_or(|oldest| oldest.number > needed) {
-            return Ok(connection);
+    /// Leaves the file alone if this process has not written it, since a running server may have.
+    pub async fn close(&self) -> Result<()> {
+        let mut ring = self.ring.lock().await;
+        self.sync().await?;
+        if ring.take().is_some() {
+            file::remove(&self.path).map_err(failed)?;
         }
-        let records = self.state.lock().unsettled.clone();
-        insert(&mut connection, &records).await?;
-
-        let settled = records.last().map_or(needed, |record| record.number);
-        let mut state = self.state.lock();
-        state.unsettled.drain(..records.len());
-        state.unsettled_bytes -= records.iter().map(|record| record.size()).sum::<usize>();
-        state.ends.retain(|_, (_, record)| *record > settled);
-        Ok(connection)
+        Ok(())
     }
 }
 
-async fn insert(connection: &mut SqliteConnection, records: &[Arc<Record>]) -> sqlx::Result<()> {
-    for records in records.chunks(RECORDS_PER_INSERT) {
-        let mut query = QueryBuilder::<Sqlite>::new("INSERT INTO journal ");
-        query.push_values(records, |mut row, record| {
-            row.push_bind(record.number).push_bind(&record.rows);
-        });
-        query.build().persistent(false).execute(&mut *connection).await?;
+/// Stands in for the constraints of `entries`: whether each message follows the end of a room that exists.
+fn advance(ends: &mut Ends, messages: &[&Message]) -> bool {
+    for message in messages {
+        match ends.get_mut(&message.room_id) {
+            Some(end) if end.next() == message.seq => *end = message.seq,
+            _ => return false,
+        }
     }
-    Ok(())
+    true
 }
 
 /// In the order of the columns of the trigger `journal_settled`.

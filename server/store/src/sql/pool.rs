@@ -1,6 +1,7 @@
 //! Connections to either database.
 
 use crate::journal::{Gate, Journal};
+use futures_util::future::Either;
 use sqlx::{PgConnection, PgPool, Postgres, SqlSafeStr, Sqlite, SqliteConnection, SqlitePool};
 use sqlx::{Result, Transaction, pool::PoolConnection};
 use std::sync::Arc;
@@ -27,7 +28,10 @@ pub enum Raw<'a> {
 impl Pool {
     pub async fn acquire(&self) -> Result<Connection> {
         Ok(match self {
-            Self::Sqlite(pool, gate) => Connection::Sqlite(gate.acquire(pool).await?),
+            Self::Sqlite(pool, gate) => match gate.acquire(pool).await? {
+                Either::Left(connection) => Connection::Sqlite(connection),
+                Either::Right(tx) => Connection::SqliteTx(tx),
+            },
             Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
         })
     }
@@ -57,9 +61,10 @@ impl Pool {
 
     async fn begin_with(&self, sqlite: &'static str, postgres: &'static str) -> Result<Connection> {
         Ok(match self {
-            Self::Sqlite(pool, gate) => {
-                Connection::SqliteTx(Transaction::begin(gate.acquire(pool).await?, Some(sqlite.into_sql_str())).await?)
-            }
+            Self::Sqlite(pool, gate) => Connection::SqliteTx(match gate.acquire(pool).await? {
+                Either::Left(connection) => Transaction::begin(connection, Some(sqlite.into_sql_str())).await?,
+                Either::Right(tx) => tx,
+            }),
             Self::Postgres(pool) => Connection::PostgresTx(pool.begin_with(postgres).await?),
         })
     }
@@ -69,10 +74,14 @@ impl Pool {
         if let Self::Sqlite(_, Gate::Writer(journal)) = self { Some(journal) } else { None }
     }
 
-    /// The same readers, which do not wait for the journal and so may lack the latest messages.
+    /// The same connections, but they do not wait for the journal. Readers may so lack the latest messages, and the
+    /// writer's commits are not synced.
     pub fn lagging(&self) -> Self {
         match self {
-            Self::Sqlite(pool, _) => Self::Sqlite(pool.clone(), Gate::Open),
+            Self::Sqlite(pool, Gate::Reader(_) | Gate::Open) => Self::Sqlite(pool.clone(), Gate::Open),
+            Self::Sqlite(pool, Gate::Writer(journal) | Gate::Indexer(journal)) => {
+                Self::Sqlite(pool.clone(), Gate::Indexer(journal.clone()))
+            }
             Self::Postgres(_) => self.clone(),
         }
     }

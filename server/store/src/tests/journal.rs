@@ -1,7 +1,7 @@
 //! SQLite's journal. On PostgreSQL there is none.
 
 use super::*;
-use futures_util::future::join_all;
+use futures_util::{FutureExt, future::join_all};
 use std::path::{Path, PathBuf};
 
 /// Ten rooms that write at once, and what the first has had stored.
@@ -56,10 +56,14 @@ impl Busy {
 
     /// The files as a crash would leave them now.
     async fn after_crash(&self) -> Store {
-        for ending in ["", "-wal", "-recent"] {
+        self.copy(&["", "-wal", "-recent"]);
+        open(&self.path("crashed")).await
+    }
+
+    fn copy(&self, endings: &[&str]) {
+        for ending in endings {
             std::fs::copy(self.path(&format!("db{ending}")), self.path(&format!("crashed{ending}"))).unwrap();
         }
-        open(&self.path("crashed")).await
     }
 }
 
@@ -103,7 +107,56 @@ async fn what_was_erased_does_not_come_back_from_it_and_is_wiped() {
     busy.assert_all_in(&busy.after_crash().await).await;
 
     store.writer.journal().unwrap().wipe().await.unwrap();
-    assert!(!busy.path("db-recent").exists());
+    assert_eq!(std::fs::read(busy.path("db-recent")).unwrap(), b"");
+    busy.sent.push(busy.say_at(3, ODD).await.0);
+    busy.assert_all_in(&busy.after_crash().await).await;
+}
+
+#[tokio::test]
+async fn a_power_cut_that_undoes_the_settling_loses_nothing() {
+    let Some(mut busy) = Busy::new().await else { return };
+    busy.copy(&["", "-wal"]);
+    for _ in 0..3 {
+        busy.say(1, ODD).await;
+        busy.assert_all_in(&busy.bench.store).await;
+    }
+    busy.copy(&["-recent"]);
+    busy.assert_all_in(&open(&busy.path("crashed")).await).await;
+}
+
+#[tokio::test]
+async fn only_settling_and_indexing_commit_without_a_sync() {
+    let Some(mut busy) = Busy::new().await else { return };
+    let writer = busy.bench.store.writer.clone();
+    let is_synced = async |pool: &sql::Pool| {
+        sql::query_scalar::<bool>("SELECT synchronous = 2 FROM pragma_synchronous").fetch_one(pool).await.unwrap()
+    };
+    assert!(!is_synced(&writer.lagging()).await);
+    assert!(is_synced(&writer).await);
+    busy.say(1, ODD).await;
+    assert!(is_synced(&writer).await, "after settling");
+
+    for polls in 1..20 {
+        busy.say(1, ODD).await;
+        let mut reading = Box::pin(busy.bench.store.last_seq(&busy.rooms[0]));
+        for _ in 0..polls {
+            if (&mut reading).now_or_never().is_some() {
+                break;
+            }
+            tokio::task::yield_now().await;
+        }
+        drop(reading);
+        assert!(is_synced(&writer).await, "after settling was cancelled");
+    }
+    busy.assert_all_in(&busy.bench.store).await;
+}
+
+#[tokio::test]
+async fn a_refused_message_is_not_there_after_a_crash() {
+    let Some(mut busy) = Busy::new().await else { return };
+    busy.say(2, ODD).await;
+    assert_eq!(busy.say_at(2, "refused").await.1, 0);
+    busy.assert_all_in(&busy.after_crash().await).await;
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod journal;
 mod ledger;
+mod plans;
 mod storage;
 
 use super::*;

@@ -88,6 +88,7 @@ pub(super) async fn after_change(tx: &mut Connection, update: &MessageUpdate) ->
     if change.kind == ChangeKind::Delete {
         inbox::forget(tx, message).await?;
         clear_turns(tx, &message.room_id, message.seq..=message.seq).await?;
+        clear_steps(tx, message).await?;
     }
     Ok(())
 }
@@ -120,8 +121,31 @@ pub(super) async fn clear_turns(tx: &mut Connection, room: &RoomId, questions: R
          WHERE participant_id IN (SELECT id FROM participants WHERE room_id = $1) AND seq BETWEEN $2 AND $3",
     );
     query.bind(room.as_str()).bind(to_sql(*questions.start())).bind(to_sql(*questions.end())).execute(&mut *tx).await?;
+    clear_changed_turns(tx, room, |seq| questions.contains(&seq)).await
+}
+
+/// If it was a run's task, then every step of that run answered it.
+async fn clear_steps(tx: &mut Connection, erased: &Message) -> Result<()> {
+    let room = erased.room_id.as_str();
+    let query =
+        sql::query_as::<(String, Option<i64>)>("SELECT id, end_seq FROM runs WHERE room_id = $1 AND task_seq = $2");
+    let Some((run, end)) = query.bind(room).bind(to_sql(erased.seq)).fetch_optional(&mut *tx).await? else {
+        return Ok(());
+    };
+    let query = sql::query_scalar::<i64>(
+        "UPDATE turns SET detail = NULL, approval = NULL, progress = NULL
+         WHERE participant_id IN (SELECT id FROM participants WHERE room_id = $1) AND seq BETWEEN $2 AND $3
+         AND (SELECT run_id FROM entries WHERE room_id = $1 AND seq = turns.seq) = $4 RETURNING seq",
+    );
+    let query = query.bind(room).bind(to_sql(erased.seq)).bind(end.unwrap_or(i64::MAX));
+    let steps = query.bind(&run).fetch_all(&mut *tx).await?;
+    clear_changed_turns(tx, &erased.room_id, |seq| steps.contains(&to_sql(seq))).await
+}
+
+/// Where nodes share the store, the changes that they pass to each other have copies of recent turns.
+async fn clear_changed_turns(tx: &mut Connection, room: &RoomId, is_erased: impl Fn(Seq) -> bool) -> Result<()> {
     let clear = |turn: &mut Turn| {
-        if questions.contains(&turn.seq) {
+        if is_erased(turn.seq) {
             turn.detail = None;
             turn.approval = None;
             turn.progress = None;

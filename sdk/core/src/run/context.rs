@@ -4,6 +4,7 @@ use super::{Line, Moment, Protocol, ballot, clock, state::State};
 use pergola_wire::runs::{Run, RunEvent, RunMark};
 use pergola_wire::{Participant, ParticipantId, Seq, Timestamp, build};
 use serde::{Serialize, de::DeserializeOwned};
+use std::collections::BTreeSet;
 
 /// An agent that is this far behind has its votes refused, and is told to name the version.
 const UNANSWERED: usize = 16;
@@ -59,7 +60,16 @@ impl<'a> Context<'a> {
                 member.unanswered.push_back(seq);
             }
         }
-        self.lines.push(Line { text, mark, author: None, reveals: None });
+        self.lines.push(Line { text, mark, author: None, erased_with: Vec::new() });
+    }
+
+    /// A notice with a model's error, which may quote the task or what the failed `steps` answered.
+    pub(super) fn write_error(&mut self, text: String, mark: RunMark, steps: impl IntoIterator<Item = Seq>) {
+        let quoted = BTreeSet::from_iter(steps.into_iter().chain([self.run().task_seq]));
+        self.write(text, mark);
+        if let Some(line) = self.lines.last_mut() {
+            line.erased_with.extend(quoted);
+        }
     }
 
     /// A notice that goes to `members`, and wakes the agents among them.

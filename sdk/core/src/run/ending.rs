@@ -46,7 +46,13 @@ fn end_as_agreed(cx: &mut Context<'_>) {
 fn record(cx: &mut Context<'_>, outcome: RunOutcome, why: String) {
     showing::reveal(cx);
     let text = format!("{}: {why}.", brief::outcome(outcome));
-    cx.write(text, build!(RunMark { event: Some(RunEvent::Ended), outcome: Some(outcome) }));
+    let mark = build!(RunMark { event: Some(RunEvent::Ended), outcome: Some(outcome) });
+    if outcome == RunOutcome::Failed {
+        cx.write_error(text, mark, cx.state.failed_steps());
+    } else {
+        cx.write(text, mark);
+    }
+    cx.state.failure = None;
     cx.state.run.ends_at = cx.now();
     let run = &mut cx.state.run;
     run.assignments.clear();

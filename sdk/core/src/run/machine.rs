@@ -2,7 +2,7 @@
 
 use super::marker::Reading;
 use super::{Context, Input, clock, input, start, state::State, stored::Stored};
-use pergola_wire::runs::{NewRun, Run, RunMark};
+use pergola_wire::runs::{NewRun, Run, RunMark, RunOutcome};
 use pergola_wire::{ErrorCode, Message, MessageId, Participant, ParticipantId, Problem, RunId, Seq, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -26,8 +26,8 @@ pub struct Line {
     pub mark: RunMark,
     /// Or else of this member, whose sealed answer it reveals.
     pub author: Option<ParticipantId>,
-    /// The entry that stood for that answer.
-    pub reveals: Option<Seq>,
+    /// It is erased with each of these entries: the one that stood for that answer, or those that an error may quote.
+    pub erased_with: Vec<Seq>,
 }
 
 /// What an ordinary message could be to a run.
@@ -134,6 +134,9 @@ impl Machine {
     /// Takes a deleted message's words out of the record, also once the run has ended.
     pub fn forget_words(&mut self, deleted: &Message) {
         self.0.protocol().forget(&mut self.0.run, &mut self.0.memory, deleted);
+        if deleted.metadata.run().is_some_and(|mark| mark.outcome == Some(RunOutcome::Failed)) {
+            self.0.run.detail = Some("its error was deleted".to_owned());
+        }
     }
 
     /// See [`Run::unmetered_steps`].

@@ -27,7 +27,7 @@ pub(super) fn reveal(cx: &mut Context<'_>) {
         cx.write(shown(&text).to_owned(), mark);
         if let Some(line) = cx.lines.last_mut() {
             line.author = (!is_anonymous).then_some(by);
-            line.reveals = Some(placeholder);
+            line.erased_with.push(placeholder);
         }
     }
 }

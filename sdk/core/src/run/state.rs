@@ -117,6 +117,11 @@ impl State {
         self.present().filter(|member| is_meant(member)).map(|member| member.id.clone()).collect()
     }
 
+    /// The entries whose steps members have failed, and not answered anything since.
+    pub fn failed_steps(&self) -> Vec<Seq> {
+        self.run.members.iter().filter_map(|member| Some(member.failure.as_ref()?.seq)).collect()
+    }
+
     pub fn names(&self, ids: &[ParticipantId]) -> String {
         ids.iter().map(|id| self.run.name_of(id)).collect::<Vec<_>>().join(", ")
     }

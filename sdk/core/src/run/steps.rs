@@ -164,7 +164,11 @@ fn note_miss(cx: &mut Context<'_>, assignment: &Assignment, absence: Absence, wh
     let mut mark = step_mark(cx, assignment.step);
     mark.event = Some(RunEvent::Missed);
     mark.members = Some(vec![id.clone()]);
-    cx.write(text, mark);
+    if absence == Absence::Failed {
+        cx.write_error(text, mark, [assignment.seq]);
+    } else {
+        cx.write(text, mark);
+    }
 }
 
 pub fn go_on_if_through(cx: &mut Context<'_>) {

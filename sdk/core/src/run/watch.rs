@@ -110,6 +110,9 @@ pub fn left(cx: &mut Context<'_>, id: &ParticipantId) {
 
 pub fn deleted(cx: &mut Context<'_>, seq: Seq) {
     cx.state.batch.sealed.retain(|answer| answer.placeholder != seq);
+    if cx.state.failure.is_some() && cx.state.failed_steps().contains(&seq) {
+        cx.state.failure = Some("a step failed, and its error was deleted".to_owned());
+    }
     if seq == cx.run().task_seq {
         cx.state.run.task.clear();
         return ending::end(cx, Ending::Stopped, "its task was deleted");

@@ -1,9 +1,9 @@
 //! A deleted message takes its copies with it.
 
 use crate::{errands::pair, stage::Stage};
-use pergola_core::room::amend::Amendment::Delete;
+use pergola_core::room::{Action, amend::Amendment::Delete};
 use pergola_wire::runs::{ActKind, RunEvent};
-use pergola_wire::{ErrorCode, Message, Role, Strategy};
+use pergola_wire::{ErrorCode, Message, Policy, Report, Role, Rule, Seq, Strategy, TurnState, build};
 use serde_json::json;
 
 fn holding(room: &Stage, word: &str) -> Vec<Message> {
@@ -83,4 +83,34 @@ fn an_anonymous_answer_is_deleted_by_its_author_through_its_placeholder_or_by_an
     assert_eq!(room.amend("ben", &revealed, Delete).unwrap_err().code, ErrorCode::Forbidden);
     room.amend("ana", &revealed, Delete).unwrap();
     assert_eq!(holding(&room, "MELON"), []);
+}
+
+fn fail(room: &mut Stage, agent: &str, seq: Seq) {
+    let detail = Some("cannot take KIWI".to_owned());
+    let report =
+        build!(Report { seq, policy: Policy::Respond, rule: Rule::Run, state: Some(TurnState::Failed), detail });
+    room.act(agent, Action::Report(report)).unwrap();
+}
+
+#[test]
+fn a_runs_task_takes_the_errors_of_its_steps_with_it() {
+    let mut room = Stage::new("ana A B");
+    let run = room.start_run("ana", json!({"kind": "debate"}));
+    while let Some(step) = room.run(&run).assignments.pop() {
+        fail(&mut room, step.member.as_str(), step.seq);
+    }
+    assert_eq!(holding(&room, "KIWI").len(), 11, "ten turns and the ending");
+    room.amend("ana", &room.log[&run.task_seq].clone(), Delete).unwrap();
+    assert_eq!(holding(&room, "KIWI"), []);
+}
+
+#[test]
+fn a_run_that_goes_on_forgets_the_error_about_a_deleted_proposal() {
+    let mut room = Stage::new("ana A B");
+    let run = room.start_run("ana", json!({}));
+    let proposal = room.act_in(&run, "A", ActKind::Propose, "Ship.").unwrap().into_message();
+    fail(&mut room, "B", proposal.seq);
+    assert!(json!(room.state.runs).to_string().contains("KIWI"));
+    room.amend("A", &proposal, Delete).unwrap();
+    assert!(room.state.runs.len() == 1 && !json!(room.state.runs).to_string().contains("KIWI"));
 }

@@ -162,9 +162,10 @@ impl Fetch<'_> {
         Ok(())
     }
 
-    async fn past_run(&mut self, answer: Seq) -> Result<()> {
-        let mark = self.facts.messages.get(&answer).and_then(|answer| answer.metadata.run());
-        if let Some(mark) = mark.filter(|mark| mark.step.is_some())
+    /// A run's record may hold words of a step's answer, or of its ending.
+    async fn past_run(&mut self, seq: Seq) -> Result<()> {
+        let mark = self.facts.messages.get(&seq).and_then(|entry| entry.metadata.run());
+        if let Some(mark) = mark.filter(|mark| mark.step.is_some() || mark.outcome.is_some())
             && let Some(machine) = self.store.past_run(&self.state.room.id, &mark.id).await?
         {
             self.facts.past_runs.insert(mark.id, machine);

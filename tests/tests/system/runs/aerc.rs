@@ -297,7 +297,7 @@ async fn a_run_goes_on_without_one_analysis_of_three_and_fails_without_one_of_tw
     table.answer("ab", "Fine.").await;
     table.answer("ccc", "").await;
     assert_eq!(table.steps().await, "a execute");
-    assert_eq!(table.last_round().await.alarms, ["A step to analyze failed. c error: its answer could not be read"]);
+    assert_eq!(table.last_round().await.alarms, ["A step to analyze failed for 1 of 3"]);
     table.app.client_cli("--room r1", "/end").await.ok();
     table.assert_ends(Stopped, "boss stopped it").await;
 

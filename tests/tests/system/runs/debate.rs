@@ -159,6 +159,22 @@ async fn a_model_that_hangs_or_fails_costs_its_turn_and_its_prompt_is_not_in_the
 }
 
 #[tokio::test]
+async fn a_models_error_that_quotes_the_task_is_erased_with_it() {
+    let mut table = debate("first", json!({})).await;
+    let model = Model::start(|_| Answer::error(400, json!({"message": "cannot take KIWI"}))).await;
+    for agent in &table.agents {
+        serve(agent, &model, []).await;
+    }
+    let failed = end_of(&table.app, &table.run).await;
+    assert!(failed.outcome == Some(Failed) && failed.detail.unwrap().contains("KIWI"));
+
+    table.app.owner.delete_message("r1", &table.run.task_id).await.unwrap();
+    assert_eq!(table.state().await.detail.unwrap(), "its error was deleted");
+    table.app.server.terminate().await;
+    assert!(!table.app.database.contents().await.contains("KIWI"));
+}
+
+#[tokio::test]
 async fn stop_and_the_deadline_end_a_debate_with_no_result() {
     let table = debate("unanimous", json!({})).await;
     table.answer("a", "one").await;

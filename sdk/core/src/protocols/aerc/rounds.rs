@@ -1,6 +1,6 @@
 //! The course of an analysis: which steps follow which, and how it ends.
 
-use super::{Memory, answers, conflicts, findings, judge, record, round};
+use super::{Memory, conflicts, findings, judge, record, round};
 use crate::run::ending::{self, Ending};
 use crate::run::{Context, brief, start::is_called, steps};
 use pergola_wire::build;
@@ -81,7 +81,9 @@ pub fn go_on(cx: &mut Context<'_>) {
     let has_failed = batch.failures > 0 && 2 * batch.failures >= batch.size;
     let failure = cx.state.failure.clone().unwrap_or_default();
     if batch.failures > 0 {
-        round(cx).alarms.push(answers::short(&format!("A step to {} failed. {failure}", batch.step)));
+        // The errors stay in their notices, where erasing reaches them.
+        let alarm = format!("A step to {} failed for {} of {}", batch.step, batch.failures, batch.size);
+        round(cx).alarms.push(alarm);
     }
     match batch.step {
         StepKind::Analyze if has_failed => {

@@ -92,8 +92,8 @@ pub fn write_lines(batch: &mut Batch<'_>, mut message: Option<Message>, lines: V
             batch.state.flow.chain.exempt(agent);
         }
         let mut entry = message.take().unwrap_or_else(|| batch.next_entry(String::new()));
-        if let Some(placeholder) = line.reveals {
-            batch.record_copy(batch.place(placeholder), batch.place(entry.seq));
+        for &source in &line.erased_with {
+            batch.record_copy(batch.place(source), batch.place(entry.seq));
         }
         fill(batch, &mut entry, line);
         first.get_or_insert_with(|| entry.clone());

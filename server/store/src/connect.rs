@@ -19,6 +19,15 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// A connection that has rested this long is tried first, since the database may have restarted.
 const REST: Duration = Duration::from_millis(500);
 
+/// How PostgreSQL plans a prepared statement.
+#[derive(Clone, Copy, PartialEq)]
+enum Planning {
+    /// It may keep one plan, which suits the average room. That saves time on the path of a message.
+    Cached,
+    /// For its values. In a room far above the average, a kept plan reads all of an agent's turns to find a few.
+    EachTime,
+}
+
 impl Store {
     pub async fn open(path: &Path) -> Result<Self> {
         let options = SqliteConnectOptions::new()
@@ -64,15 +73,20 @@ impl Store {
         let mut first = connecting.map_err(|_| StoreError::Lost("it did not answer".into()))??;
         sqlx_macros::migrate!("../../migrations/postgres").run(&mut first).await.map_err(migration_failed)?;
         first.close().await?;
-        let pool = |connections| {
+        let pool = |connections, planning| {
             let pool = PgPoolOptions::new().max_connections(connections).acquire_timeout(PATIENCE);
-            let pool = pool.after_connect(|connection, _| Box::pin(set_up_session(connection)));
+            let pool = pool.after_connect(move |connection, _| Box::pin(set_up_session(connection, planning)));
             let pool = pool.test_before_acquire(false).before_acquire(|connection, meta| {
                 Box::pin(async move { Ok(meta.idle_for < REST || connection.ping().await.is_ok()) })
             });
             Pool::Postgres(pool.connect_lazy_with(options.clone()))
         };
-        Ok(Self::new(pool(READERS), pool(READERS), pool(POSTGRES_WRITERS), Some(Node::new(options.clone()))))
+        Ok(Self::new(
+            pool(READERS, Planning::EachTime),
+            pool(READERS, Planning::Cached),
+            pool(POSTGRES_WRITERS, Planning::Cached),
+            Some(Node::new(options.clone())),
+        ))
     }
 
     fn new(readers: Pool, urgent_readers: Pool, writer: Pool, node: Option<Node>) -> Self {
@@ -104,7 +118,7 @@ async fn open_own_session(options: &PgConnectOptions) -> Result<PgConnection> {
         return Err(StoreError::Database(advice.into()));
     }
     second.close().await?;
-    set_up_session(&mut first).await?;
+    set_up_session(&mut first, Planning::Cached).await?;
     Ok(first)
 }
 
@@ -113,9 +127,12 @@ async fn session_id(connection: &mut PgConnection) -> sqlx::Result<i32> {
     sqlx::raw_sql("SELECT pg_backend_pid()").fetch_one(connection).await?.try_get(0)
 }
 
-async fn set_up_session(connection: &mut PgConnection) -> sqlx::Result<()> {
+async fn set_up_session(connection: &mut PgConnection, planning: Planning) -> sqlx::Result<()> {
     // The timeout frees the rooms that a frozen node has locked.
-    sqlx::raw_sql("SET idle_in_transaction_session_timeout = '10s'").execute(connection).await?;
+    sqlx::raw_sql("SET idle_in_transaction_session_timeout = '10s'").execute(&mut *connection).await?;
+    if planning == Planning::EachTime {
+        sqlx::raw_sql("SET plan_cache_mode = force_custom_plan").execute(connection).await?;
+    }
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Agents: their settings, owners and tokens.
 
 use super::sql::{self, Connection};
-use super::{AccountRecord, Result, Store, accounts, members, now, to_json};
+use super::{AccountRecord, Result, Store, accounts, clearing, members, now, to_json};
 use pergola_core::names::fold;
 use pergola_wire::rest::{AgentPatch, Callers, Hosting, NewAgent};
 use pergola_wire::{AccountId, Kind, Role, RoomId};
@@ -111,17 +111,33 @@ impl Store {
 
     /// Its direct rooms are archived.
     pub async fn delete_agent(&self, id: &AccountId) -> Result<()> {
-        let rooms = self.memberships(id).await?;
-        let mut tx = self.writer.begin().await?;
-        super::shared::lock_rooms(&mut tx, &Vec::from_iter(rooms.iter().map(|(room, _)| room.as_str()))).await?;
-        for (_, member) in &rooms {
-            members::abandon_work(&mut tx, member).await?;
+        loop {
+            let mut step = self.steps.begin().await?;
+            let is_done = delete(&mut step.tx, id).await?;
+            step.commit().await?;
+            if is_done {
+                return Ok(());
+            }
         }
-        let archive = sql::query("UPDATE rooms SET archived_at = $2 WHERE is_dm AND representative_agent_id = $1");
-        archive.bind(id.as_str()).bind(now()).execute(&mut tx).await?;
-        sql::query("DELETE FROM accounts WHERE id = $1").bind(id.as_str()).execute(&mut tx).await?;
-        Ok(tx.commit().await?)
     }
+}
+
+/// False if it takes another step.
+async fn delete(tx: &mut Connection, agent: &AccountId) -> Result<bool> {
+    let query = sql::query_as::<(String, String)>("SELECT room_id, id FROM participants WHERE account_id = $1");
+    let places = query.bind(agent.as_str()).fetch_all(&mut *tx).await?;
+    super::shared::lock_rooms(tx, &Vec::from_iter(places.iter().map(|(room, _)| room.as_str()))).await?;
+    let leaving = Vec::from_iter(places.into_iter().map(|(_, member)| member.into()));
+    if !clearing::clear_old_turns(tx, &leaving).await? {
+        return Ok(false);
+    }
+    for member in &leaving {
+        members::abandon_work(tx, member).await?;
+    }
+    let archive = sql::query("UPDATE rooms SET archived_at = $2 WHERE is_dm AND representative_agent_id = $1");
+    archive.bind(agent.as_str()).bind(now()).execute(&mut *tx).await?;
+    sql::query("DELETE FROM accounts WHERE id = $1").bind(agent.as_str()).execute(tx).await?;
+    Ok(true)
 }
 
 pub(super) async fn owned_by(connection: &mut Connection, owner: &AccountId) -> Result<Vec<AccountId>> {

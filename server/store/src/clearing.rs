@@ -4,12 +4,13 @@
 use super::sql::{self, Connection};
 use super::steps::{STEP_BYTES, STEP_ENTRIES};
 use super::{CHUNK_BYTES, Result, Store, erasure, files, letters, listed, now, shared, to_seq};
-use pergola_wire::RoomId;
+use pergola_wire::{ParticipantId, RoomId};
 
 const STEP_CHUNKS: u64 = STEP_BYTES as u64 / CHUNK_BYTES as u64;
 /// About as much work to delete.
 const PASSAGES_PER_CHUNK: u64 = 128;
 const STEP_FILES: u32 = 32;
+const STEP_TURNS: u64 = 1000;
 
 /// Each deletes a step's worth of the room `$1` from a table that has no limit on its rows.
 const ROOM_ROWS: [&str; 5] = [
@@ -22,6 +23,15 @@ const ROOM_ROWS: [&str; 5] = [
          SELECT p.id, t.seq FROM participants p JOIN turn_prompts t ON t.participant_id = p.id
          WHERE p.room_id = $1 LIMIT 100)",
     "DELETE FROM participants WHERE id IN (SELECT id FROM participants WHERE room_id = $1 LIMIT 100)",
+];
+
+/// Each deletes up to `$2` of the oldest rows of the member `$1`. Its open turns and its cursor stay.
+const OLD_TURNS: [&str; 2] = [
+    "DELETE FROM turn_prompts WHERE participant_id = $1 AND seq IN (
+         SELECT seq FROM turn_prompts WHERE participant_id = $1 ORDER BY seq LIMIT $2)",
+    "DELETE FROM turns WHERE participant_id = $1 AND seq IN (
+         SELECT seq FROM turns WHERE participant_id = $1 AND coalesce(state, '') NOT IN ('queued', 'running')
+         AND seq < (SELECT max(seq) FROM turns WHERE participant_id = $1) ORDER BY seq LIMIT $2)",
 ];
 
 impl Store {
@@ -62,6 +72,21 @@ impl Store {
         step.commit().await?;
         Ok(addressees)
     }
+}
+
+/// An agent has a turn for every message that it has read, which would all go with its membership in one transaction.
+/// This deletes a step's worth beforehand, and returns whether that was all.
+pub(super) async fn clear_old_turns(tx: &mut Connection, leaving: &[ParticipantId]) -> Result<bool> {
+    let mut rows_left = STEP_TURNS;
+    for member in leaving {
+        for statement in OLD_TURNS {
+            rows_left -= sql::query(statement).bind(member.as_str()).bind(rows_left as i64).execute(&mut *tx).await?;
+            if rows_left == 0 {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }
 
 /// Deletes up to this many chunks or their worth in passages, and the file once it is empty. Returns what is left over.

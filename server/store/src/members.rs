@@ -1,7 +1,7 @@
 //! Who is in which room.
 
 use super::sql::{self, Connection, Text};
-use super::{Result, Store, from_json, letters, new_id, now, to_seq};
+use super::{Result, Store, clearing, from_json, letters, new_id, now, to_seq};
 use pergola_core::room::{Member, errands::Letter};
 use pergola_wire::{AccountId, Kind, Participant, ParticipantId, Role, RoomId, Timestamp, build};
 use sqlx_macros::FromRow;
@@ -99,33 +99,48 @@ impl Store {
     /// Gives a member a role or, with `None`, removes it. Returns the agents that left with their owner, or `None`,
     /// having done nothing, for a room's last owner.
     pub async fn change_member(&self, member: &Participant, role: Option<Role>) -> Result<Option<Vec<AccountId>>> {
-        let mut tx = self.writer.begin().await?;
-        super::shared::lock_rooms(&mut tx, &[member.room_id.as_str()]).await?;
-        let owners = sql::query_scalar::<String>("SELECT id FROM participants WHERE room_id = $1 AND role = 'owner'");
-        let owners = owners.bind(member.room_id.as_str()).fetch_all(&mut tx).await?;
-        if role != Some(Role::Owner) && owners == [member.id.as_str()] {
-            return Ok(None);
-        }
-        let mut agents = Vec::new();
-        if let Some(role) = role {
-            let query = sql::query("UPDATE participants SET role = $2 WHERE id = $1");
-            query.bind(member.id.as_str()).bind(role.as_str()).execute(&mut tx).await?;
-        } else {
-            remove(&mut tx, member).await?;
-            // Through them, the person could still read the room.
-            let owned = sql::query_as::<MemberRow>(select_members!(
-                "AND a.owner_id = $2 AND NOT (SELECT is_admin FROM accounts WHERE id = $2)"
-            ));
-            let owned = owned.bind(member.room_id.as_str()).bind(member.user_id.as_ref().map(AccountId::as_str));
-            for row in owned.fetch_all(&mut tx).await? {
-                let agent = Member::from(row).participant;
-                remove(&mut tx, &agent).await?;
-                agents.extend(agent.agent_id);
+        loop {
+            let mut step = self.steps.begin().await?;
+            let tx = &mut step.tx;
+            super::shared::lock_rooms(tx, &[member.room_id.as_str()]).await?;
+            let owners =
+                sql::query_scalar::<String>("SELECT id FROM participants WHERE room_id = $1 AND role = 'owner'");
+            let owners = owners.bind(member.room_id.as_str()).fetch_all(&mut *tx).await?;
+            if role != Some(Role::Owner) && owners == [member.id.as_str()] {
+                return Ok(None);
+            }
+            let done = match role {
+                Some(role) => {
+                    let query = sql::query("UPDATE participants SET role = $2 WHERE id = $1");
+                    query.bind(member.id.as_str()).bind(role.as_str()).execute(tx).await?;
+                    Some(Vec::new())
+                }
+                None => remove_with_agents(tx, member).await?,
+            };
+            step.commit().await?;
+            if done.is_some() {
+                return Ok(done);
             }
         }
-        tx.commit().await?;
-        Ok(Some(agents))
     }
+}
+
+/// A person's agents go too, since the person could still read the room through them. Returns those, or `None` if
+/// it takes another step.
+async fn remove_with_agents(tx: &mut Connection, member: &Participant) -> Result<Option<Vec<AccountId>>> {
+    let owned = sql::query_as::<MemberRow>(select_members!(
+        "AND a.owner_id = $2 AND NOT (SELECT is_admin FROM accounts WHERE id = $2)"
+    ));
+    let owned = owned.bind(member.room_id.as_str()).bind(member.user_id.as_ref().map(AccountId::as_str));
+    let agents = Vec::from_iter(owned.fetch_all(&mut *tx).await?.into_iter().map(|row| Member::from(row).participant));
+    let leaving = || std::iter::once(member).chain(&agents);
+    if !clearing::clear_old_turns(tx, &Vec::from_iter(leaving().map(|member| member.id.clone()))).await? {
+        return Ok(None);
+    }
+    for member in leaving() {
+        remove(tx, member).await?;
+    }
+    Ok(Some(agents.into_iter().filter_map(|agent| agent.agent_id).collect()))
 }
 
 async fn remove(tx: &mut Connection, member: &Participant) -> Result<()> {

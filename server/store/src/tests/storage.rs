@@ -2,6 +2,7 @@
 
 use super::*;
 use futures_util::TryStreamExt;
+use pergola_wire::{Turn, TurnState};
 
 impl Bench {
     /// Sends a file of this many chunks, which has as much text, with the message `seq`.
@@ -53,6 +54,43 @@ async fn a_deleted_room_is_gone_at_once_and_its_rows_go_in_small_steps() {
     assert_eq!([bench.count("rooms").await, bench.count("entries").await, bench.count("files").await], [2, 1, 1]);
     let content: Vec<_> = store.file_content(&kept).try_collect().await.unwrap();
     assert!(content == [vec![0; CHUNK_BYTES], vec![1; CHUNK_BYTES]]);
+}
+
+#[tokio::test]
+async fn an_agent_that_leaves_loses_its_turns_in_small_steps_and_its_open_question_is_reported() {
+    for is_deleted in [false, true] {
+        let bench = Bench::new().await;
+        let store = &bench.store;
+        let room = bench.room("a").await;
+        let new = build!(NewAgent { name: "x".into() });
+        let agent = store.create_agent(&new, "hash", std::slice::from_ref(&room)).await.unwrap();
+        let member = store.members(&room).await.unwrap().pop().unwrap().participant;
+        let turn = |seq| {
+            let state = (seq == 1).then_some(TurnState::Queued);
+            Effect::Turn(build!(Turn { participant_id: member.id.clone(), seq: Seq(seq), state }))
+        };
+        bench.append(&room, Append { effects: (1..=2500).map(turn).collect(), ..Append::default() }).await.unwrap();
+
+        let leave = async {
+            if is_deleted {
+                store.delete_agent(&agent).await
+            } else {
+                store.change_member(&member, None).await.map(drop)
+            }
+        };
+        let between_steps = async {
+            let mut step = store.steps.begin().await.unwrap();
+            let left = sql::query_as::<(i64, i64, i64)>("SELECT count(*), min(seq), max(seq) FROM turns");
+            left.fetch_one(&mut step.tx).await.unwrap()
+        };
+        let (outcome, left) = tokio::join!(biased; leave, between_steps);
+        outcome.unwrap();
+        assert_eq!(left, (1500, 1, 2500));
+        assert_eq!(
+            [bench.count("turns").await, bench.count("participants").await, bench.count("letters").await],
+            [0, 1, 1]
+        );
+    }
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Requests whose cost must not follow what is stored or what others are doing: each at a usual size and at ten times that.
 
-use super::scale::median_ms;
+use super::scale::{longest_ms_beside, median_ms};
 use crate::report::{Outcome, quantile};
 use crate::{Options, server::Server, site::text, usage};
 use anyhow::{Context, Result, ensure};
@@ -12,7 +12,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, sqlite::Sqli
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-const FIGURES: [&str; 13] = [
+const FIGURES: [&str; 14] = [
     "A call under a budget, with a tenth of the stored calls in the ledger, ms",
     "`GET /usage`, ms",
     "A reply in a thread of a 200th as many, ms",
@@ -26,6 +26,7 @@ const FIGURES: [&str; 13] = [
     "A post beside 5 writers of ledger rows, ms",
     "Commits for each start or end of a call",
     "A login beside 20 callers who try made-up emails, ms",
+    "The longest post while an agent that has read half as many messages is deleted, ms",
 ];
 const WRITERS: usize = 5;
 const GUESSERS: usize = 20;
@@ -72,7 +73,9 @@ pub async fn run(server: &mut Server, options: &Options) -> Result<Outcome> {
         let answerer = bench.agent(&thread).await?;
         let asked = bench.room().await?;
         let waiter = bench.agent(&asked).await?;
+        let veteran = bench.agent(&work).await?;
         bench.server.stop().await?;
+        bench.seed_turns(&veteran, times * tenth.div_ceil(2), "'INGEST_ONLY', 'stale', NULL").await?;
         bench.seed_calls(&work, &spender, new_calls).await?;
         bench.seed_messages(&thread, times * tenth.div_ceil(20), true).await?;
         bench.seed_questions(&asked, &waiter, times * tenth.div_ceil(200)).await?;
@@ -91,6 +94,7 @@ pub async fn run(server: &mut Server, options: &Options) -> Result<Outcome> {
         stage.extend(bench.beside_read_marks(&thread, times * WRITERS).await?);
         stage.extend(bench.beside_calls(times * WRITERS).await?);
         stage.push(bench.login_beside_guesses(times * GUESSERS).await?);
+        stage.push(bench.post_beside_deletion(&veteran).await?);
         stages.push(stage);
     }
     let pair = |(row, name)| [(name, stages[0][row]), ("The same, at 10 ×", stages[1][row])];
@@ -167,6 +171,16 @@ impl Bench<'_> {
         let login = async || self.owner(Method::POST, "auth/login", self.credentials("owner")).await.map(drop);
         let (mut waits, _) = self.beside(guessers, guess, login).await?;
         Ok(quantile(&mut waits, 0.5))
+    }
+
+    async fn post_beside_deletion(&self, agent: &Agent) -> Result<f64> {
+        let room = self.room().await?;
+        let messages = format!("rooms/{}/messages", room.id);
+        let post = async || {
+            self.owner(Method::POST, &messages, json!({"content": "hello", "thread_root_id": room.first})).await
+        };
+        let path = format!("agents/{}", agent.id);
+        Ok(longest_ms_beside(self.owner(Method::DELETE, &path, json!({})), post).await?.1)
     }
 
     /// Repeats `own` while `others` callers repeat `load`. Returns the ms of each `own`, and the sum of what `load` gave.
@@ -307,9 +321,14 @@ impl Bench<'_> {
 
     async fn seed_questions(&self, room: &Room, agent: &Agent, count: usize) -> Result<()> {
         self.seed_messages(room, count, false).await?;
+        self.seed_turns(agent, count, "'RESPOND', 'mentioned', 'queued'").await
+    }
+
+    /// `decision` is their policy, rule and state.
+    async fn seed_turns(&self, agent: &Agent, count: usize, decision: &str) -> Result<()> {
         let insert = format!(
             "INSERT INTO turns (participant_id, seq, policy, rule, state, updated_at)
-             SELECT id, n + 1, 'RESPOND', 'mentioned', 'queued', joined_at FROM numbers, participants
+             SELECT id, n + 1, {decision}, joined_at FROM numbers, participants
              WHERE account_id = '{}'",
             agent.id
         );

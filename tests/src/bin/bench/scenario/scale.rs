@@ -6,7 +6,8 @@ use crate::report::{Outcome, quantile};
 use crate::{Options, ledger::Faults, server::Server, site::Site, swarm::Swarm, usage, usage::Usage};
 use anyhow::Result;
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 const MESSAGES_PER_ROOM: usize = 500;
@@ -88,4 +89,28 @@ pub async fn soak(server: &Server, time: Duration) -> Result<Outcome> {
         ("Last", median(1, 3)),
     ];
     Ok(Outcome { figures, faults })
+}
+
+/// Runs `work`, and also returns the most milliseconds that `post` took meanwhile.
+pub async fn longest_ms_beside<T>(
+    work: impl Future<Output = Result<T>>,
+    post: impl AsyncFn() -> Result<Value>,
+) -> Result<(T, f64)> {
+    let is_done = Cell::new(false);
+    let working = async {
+        let result = work.await;
+        is_done.set(true);
+        result
+    };
+    let posting = async {
+        let mut longest = Duration::ZERO;
+        while !is_done.get() {
+            let start = Instant::now();
+            post().await?;
+            longest = longest.max(start.elapsed());
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(longest.as_secs_f64() * 1e3)
+    };
+    tokio::try_join!(working, posting)
 }

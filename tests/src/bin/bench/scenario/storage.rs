@@ -1,5 +1,6 @@
 //! What large files and messages cost in memory and on disk, and how long they keep a bystander's post waiting.
 
+use super::scale::longest_ms_beside;
 use crate::site::{Site, text};
 use crate::{report::Outcome, server::Server, usage};
 use anyhow::{Result, ensure};
@@ -8,7 +9,7 @@ use futures_util::future::try_join_all;
 use pergola_wire::limits;
 use reqwest::{Method, Response};
 use serde_json::{Value, json};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const COUNTS: [usize; 2] = [5, 50];
 const FIGURES: [[&str; 2]; 8] = [
@@ -117,22 +118,6 @@ impl Trial<'_> {
 
     /// Runs `work`, and also returns the most milliseconds that a post in another room took meanwhile.
     async fn beside_posts<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(T, f64)> {
-        let is_done = std::cell::Cell::new(false);
-        let working = async {
-            let result = work.await;
-            is_done.set(true);
-            result
-        };
-        let posting = async {
-            let mut longest = Duration::ZERO;
-            while !is_done.get() {
-                let start = Instant::now();
-                self.post(&self.site.rooms[0], json!({"content": "hello"})).await?;
-                longest = longest.max(start.elapsed());
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-            Ok(longest.as_secs_f64() * 1e3)
-        };
-        tokio::try_join!(working, posting)
+        longest_ms_beside(work, async || self.post(&self.site.rooms[0], json!({"content": "hello"})).await).await
     }
 }

@@ -175,10 +175,9 @@ impl Bench<'_> {
 
     async fn post_beside_deletion(&self, agent: &Agent) -> Result<f64> {
         let room = self.room().await?;
-        let messages = format!("rooms/{}/messages", room.id);
-        let post = async || {
-            self.owner(Method::POST, &messages, json!({"content": "hello", "thread_root_id": room.first})).await
-        };
+        let post = self.server.http.post(self.url(&format!("rooms/{}/messages", room.id))).bearer_auth(&self.token);
+        // A reply, because a plain message does not need the database's writer.
+        let post = post.json(&json!({"content": "hello", "thread_root_id": room.first}));
         let path = format!("agents/{}", agent.id);
         Ok(longest_ms_beside(self.owner(Method::DELETE, &path, json!({})), post).await?.1)
     }

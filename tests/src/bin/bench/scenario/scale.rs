@@ -4,11 +4,11 @@ use super::{BODY_BYTES, agents::ask};
 use crate::crowd::{Crowd, Pace, Until};
 use crate::report::{Outcome, quantile};
 use crate::{Options, ledger::Faults, server::Server, site::Site, swarm::Swarm, usage, usage::Usage};
-use anyhow::Result;
-use reqwest::Method;
-use serde_json::{Value, json};
-use std::cell::Cell;
+use anyhow::{Context, Result};
+use reqwest::{Method, Request, RequestBuilder};
+use serde_json::json;
 use std::time::{Duration, Instant};
+use tokio::sync::oneshot;
 
 const MESSAGES_PER_ROOM: usize = 500;
 const FIGURES: [[&str; 2]; 5] = [
@@ -92,25 +92,29 @@ pub async fn soak(server: &Server, time: Duration) -> Result<Outcome> {
 }
 
 /// Runs `work`, and also returns the most milliseconds that `post` took meanwhile.
-pub async fn longest_ms_beside<T>(
-    work: impl Future<Output = Result<T>>,
-    post: impl AsyncFn() -> Result<Value>,
-) -> Result<(T, f64)> {
-    let is_done = Cell::new(false);
-    let working = async {
-        let result = work.await;
-        is_done.set(true);
-        result
-    };
-    let posting = async {
-        let mut longest = Duration::ZERO;
-        while !is_done.get() {
-            let start = Instant::now();
-            post().await?;
-            longest = longest.max(start.elapsed());
-            tokio::time::sleep(Duration::from_millis(20)).await;
+pub async fn longest_ms_beside<T>(work: impl Future<Output = Result<T>>, post: RequestBuilder) -> Result<(T, f64)> {
+    let post = post.build()?;
+    let (working, ended) = oneshot::channel::<()>();
+    // On a thread of its own, or it would also wait for the generator's part of the work.
+    let posting = tokio::task::spawn_blocking(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(longest_ms(post, ended))
+    });
+    let outcome = work.await?;
+    drop(working);
+    Ok((outcome, posting.await??))
+}
+
+async fn longest_ms(post: Request, mut ended: oneshot::Receiver<()>) -> Result<f64> {
+    let client = pergola_tests::http_client();
+    let mut longest = Duration::ZERO;
+    loop {
+        let start = Instant::now();
+        let response = client.execute(post.try_clone().context("the post is a stream")?).await?;
+        response.error_for_status()?.bytes().await?;
+        longest = longest.max(start.elapsed());
+        if tokio::time::timeout(Duration::from_millis(20), &mut ended).await.is_ok() {
+            return Ok(longest.as_secs_f64() * 1e3);
         }
-        Ok(longest.as_secs_f64() * 1e3)
-    };
-    tokio::try_join!(working, posting)
+    }
 }

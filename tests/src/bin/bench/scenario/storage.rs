@@ -118,6 +118,7 @@ impl Trial<'_> {
 
     /// Runs `work`, and also returns the most milliseconds that a post in another room took meanwhile.
     async fn beside_posts<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(T, f64)> {
-        longest_ms_beside(work, async || self.post(&self.site.rooms[0], json!({"content": "hello"})).await).await
+        let post = self.site.raw_request(Method::POST, &format!("rooms/{}/messages", self.site.rooms[0]));
+        longest_ms_beside(work, post.json(&json!({"content": "hello"}))).await
     }
 }

@@ -112,7 +112,7 @@ impl Store {
         let sql = if all {
             select_rooms!("TRUE ORDER BY r.name_key")
         } else {
-            select_rooms!("p.id IS NOT NULL ORDER BY r.name_key")
+            select_rooms!("r.id IN (SELECT room_id FROM participants WHERE account_id = $1) ORDER BY r.name_key")
         };
         Ok(records(sql::query_as(sql).bind(viewer.as_str()).fetch_all(&self.readers).await?))
     }

@@ -36,7 +36,10 @@ pub enum StartError {
     AddressInUse(SocketAddr),
     #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
     Listen { address: SocketAddr, cause: io::Error },
-    #[error("cannot open the database {}: {cause}; repair or restore it, or choose another --data", path.display())]
+    #[error(
+        "cannot open the database {}: {cause}; free some space if the disk is full, or else repair or restore it",
+        path.display()
+    )]
     Database { path: PathBuf, cause: String },
     #[error("cannot write to {}: {cause}; fix its permissions, or set PERGOLA_HOME to another folder", path.display())]
     Home { path: PathBuf, cause: io::Error },

@@ -166,6 +166,7 @@ impl Fetch<'_> {
     async fn past_run(&mut self, seq: Seq) -> Result<()> {
         let mark = self.facts.messages.get(&seq).and_then(|entry| entry.metadata.run());
         if let Some(mark) = mark.filter(|mark| mark.step.is_some() || mark.outcome.is_some())
+            && !self.facts.past_runs.contains_key(&mark.id)
             && let Some(machine) = self.store.past_run(&self.state.room.id, &mark.id).await?
         {
             self.facts.past_runs.insert(mark.id, machine);

@@ -107,6 +107,21 @@ test("a muted room shows no count, and a followed thread's replies come to the i
   await expect(page.getByRole("link", { name: "launch" })).toHaveAccessibleName("launch Muted 1 mention");
 });
 
+test("each of many mentions is notified, and all are taken back once they are seen", async ({ team }) => {
+  await team.asAna("POST /rooms", { name: "ops" });
+  await team.asAna("POST /rooms/ops/participants", { name: "Ben" });
+  const { page } = await team.ben({ permissions: ["notifications"] });
+  const link = page.getByRole("link", { name: "ops" });
+  await expect(link).toBeVisible();
+  const texts = Array.from({ length: 30 }, (_, n) => `@Ben ${n + 10}`);
+  const seen = [];
+  for (const content of texts) seen.push((await team.asAna("POST /rooms/ops/messages", { content })).seq);
+  await expect(link).toHaveAccessibleName(/30 mentions/);
+  await expect.poll(async () => (await notifications(page)).sort()).toEqual(texts.map((text) => `Ana · ops: ${text}`));
+  await team.asBen("PUT /rooms/ops/read", { seq: 0, seen });
+  await expect.poll(() => notifications(page)).toEqual([]);
+});
+
 test("the app can be installed, subscribes to pushes, and shows one with no tab open", async ({
   team,
   server,

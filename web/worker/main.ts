@@ -2,6 +2,7 @@
 // nothing, and imports only types, so that it stays one file.
 
 import type { InboxItem, InboxKind } from "../src/api/types";
+import type { WorkerRequest } from "../src/api/worker";
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -36,6 +37,20 @@ function show(item: InboxItem): Promise<void> {
   });
 }
 
+async function closeAllBut(ids: string[]): Promise<void> {
+  for (const shown of await self.registration.getNotifications()) {
+    if (!ids.includes(shown.tag)) shown.close();
+  }
+}
+
+// Chromium forgets a notification that is on its way to the screen when the shown ones are listed. It can then be
+// neither opened nor closed, so listing and showing take turns.
+function handle(request: WorkerRequest): Promise<unknown> {
+  return navigator.locks.request("notifications", () =>
+    "show" in request ? show(request.show) : closeAllBut(request.keep),
+  );
+}
+
 async function open(fragment: string): Promise<void> {
   const [tab] = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
   if (tab) {
@@ -47,8 +62,8 @@ async function open(fragment: string): Promise<void> {
 }
 
 self.addEventListener("install", () => void self.skipWaiting());
-self.addEventListener("push", (event) => event.waitUntil(show(event.data?.json())));
-self.addEventListener("message", (event) => event.waitUntil(show(event.data)));
+self.addEventListener("push", (event) => event.waitUntil(handle({ show: event.data?.json() })));
+self.addEventListener("message", (event) => event.waitUntil(handle(event.data)));
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();
   event.waitUntil(open(event.notification.data));

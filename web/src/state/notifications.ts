@@ -3,6 +3,7 @@
 import { effect, signal } from "@preact/signals";
 import { inbox } from "../api/routes";
 import type { InboxItem } from "../api/types";
+import type { WorkerRequest } from "../api/worker";
 import { language } from "./preferences";
 
 /** Browsers offer service workers only over HTTPS or on the server's own computer. */
@@ -41,19 +42,19 @@ export async function subscribe(): Promise<void> {
 }
 
 export async function unsubscribe(): Promise<void> {
-  await closeAllBut([]);
+  void closeAllBut([]);
   const registration = await workers?.getRegistration();
   await (await registration?.pushManager?.getSubscription())?.unsubscribe();
 }
 
-export async function notify(item: InboxItem): Promise<void> {
-  if (permission.peek() === "granted") (await workers?.ready)?.active?.postMessage(item);
+export function notify(item: InboxItem): Promise<void> {
+  return askWorker({ show: item });
 }
 
-export async function closeAllBut(open: InboxItem[]): Promise<void> {
-  if (permission.peek() !== "granted") return;
-  const registration = await workers?.getRegistration();
-  for (const shown of (await registration?.getNotifications()) ?? []) {
-    if (open.every(({ id }) => id !== shown.tag)) shown.close();
-  }
+export function closeAllBut(open: InboxItem[]): Promise<void> {
+  return askWorker({ keep: open.map(({ id }) => id) });
+}
+
+async function askWorker(request: WorkerRequest): Promise<void> {
+  if (permission.peek() === "granted") (await workers?.ready)?.active?.postMessage(request);
 }

@@ -184,9 +184,10 @@ export async function attach(page: Page, name: string, content: string | Buffer,
   await expect(page.locator(`${pane} .chips .name`, { hasText: name })).toBeVisible();
 }
 
-/** Those that the service worker is showing. */
+/** Those that the service worker is showing. They are listed under its lock, for the reason that it gives. */
 export const notifications = (page: Page) =>
   page.evaluate(async () => {
-    const shown = await (await navigator.serviceWorker.ready).getNotifications();
+    const registration = await navigator.serviceWorker.ready;
+    const shown = await navigator.locks.request("notifications", () => registration.getNotifications());
     return shown.map(({ title, body }) => `${title}: ${body}`);
   });

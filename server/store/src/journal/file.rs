@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 const RING_BYTES: usize = 4 * 1024 * 1024;
 /// With these two limits, a write never reaches a record that is still needed.
@@ -14,6 +15,7 @@ pub const LARGEST_RECORD_BYTES: usize = RING_BYTES / 4;
 pub const MOST_NEEDED_BYTES: usize = RING_BYTES / 2;
 /// What a line has at most beside its rows.
 const FRAMING_BYTES: usize = 40;
+const QUICK_WRITE: Duration = Duration::from_millis(1);
 
 /// One commit.
 #[derive(Debug, PartialEq)]
@@ -51,6 +53,7 @@ pub struct Ring {
     laps: usize,
     /// Its offset then.
     asked_at: usize,
+    last_write: Duration,
 }
 
 impl Ring {
@@ -63,11 +66,12 @@ impl Ring {
         // A file's name is on disk only once its folder is.
         #[cfg(unix)]
         File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()?;
-        Ok(Self { file, key, offset: 0, laps: 0, asked_at: 0 })
+        Ok(Self { file, key, offset: 0, laps: 0, asked_at: 0, last_write: Duration::MAX })
     }
 
     /// Returns once the record is on disk.
     pub fn write(&mut self, record: &Record) -> io::Result<()> {
+        let start = Instant::now();
         let mut line = Vec::with_capacity(record.size());
         writeln!(line, "{:x} {} {}", record.checksum(self.key), record.number, record.rows)?;
         if self.offset + line.len() > RING_BYTES {
@@ -78,7 +82,14 @@ impl Ring {
         }
         self.file.write_all(&line)?;
         self.offset += line.len();
-        self.file.sync_data()
+        self.file.sync_data()?;
+        self.last_write = start.elapsed();
+        Ok(())
+    }
+
+    /// Goes by the last write.
+    pub fn is_quick(&self) -> bool {
+        self.last_write < QUICK_WRITE
     }
 
     pub fn emptied(mut self) -> io::Result<Self> {

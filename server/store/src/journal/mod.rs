@@ -20,6 +20,7 @@ use serde_json::json;
 use settle::Commits;
 use sqlx::SqlitePool;
 use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tokio::sync::Notify;
@@ -71,7 +72,7 @@ impl Journal {
 
     /// Commits all the messages and returns true, or leaves them all to be inserted in the usual way. Only the one task
     /// that makes appends may call it.
-    pub async fn take(self: &Arc<Self>, messages: &[&Message]) -> Result<bool> {
+    pub async fn take(&self, messages: &[&Message]) -> Result<bool> {
         let record = Record { number: self.state.lock().last + 1, rows: encode(messages)? };
         if record.size() > LARGEST_RECORD_BYTES {
             return Ok(false);
@@ -81,8 +82,10 @@ impl Journal {
             self.sync().await?;
         }
         let (mut ends, unknown) = self.unsettled_ends(messages);
+        let is_one_busy_room = ends.len() == 1 && unknown.is_empty();
+        let writing = self.write(ring.take(), record, is_one_busy_room);
         // The check runs while the disk works, since it all but never fails.
-        let (outcome, stored_ends) = tokio::join!(biased; self.write(ring.take(), record), self.stored_ends(unknown));
+        let (outcome, stored_ends) = tokio::join!(biased; writing, self.stored_ends(unknown));
         let (record, written) = outcome?;
         ends.extend(stored_ends.into_iter().flatten());
         match written {
@@ -100,14 +103,17 @@ impl Journal {
         Ok(false)
     }
 
-    async fn write(self: &Arc<Self>, ring: Option<Ring>, record: Record) -> Result<(Record, std::io::Result<Ring>)> {
-        let journal = self.clone();
-        let writing = tokio::task::spawn_blocking(move || {
-            let ring = ring.map_or_else(|| Ring::create(&journal.path, journal.key), Ok);
+    /// A room that is alone has nothing to do until its sync ends, and waking a thread and being woken by it takes as long
+    /// as a quick sync. Only then is this thread blocked: other rooms would use the time, and a slow disk holds up sockets.
+    async fn write(&self, ring: Option<Ring>, record: Record, is_alone: bool) -> Result<(Record, io::Result<Ring>)> {
+        let may_block = is_alone && ring.as_ref().is_some_and(Ring::is_quick);
+        let (path, key) = (self.path.clone(), self.key);
+        let write = move || {
+            let ring = ring.map_or_else(|| Ring::create(&path, key), Ok);
             let written = ring.and_then(|mut ring| ring.write(&record).map(|()| ring));
             (record, written)
-        });
-        writing.await.map_err(failed)
+        };
+        if may_block { Ok(write()) } else { tokio::task::spawn_blocking(write).await.map_err(failed) }
     }
 
     fn add(&self, record: Record, ends: Ends) {

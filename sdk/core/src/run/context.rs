@@ -63,9 +63,9 @@ impl<'a> Context<'a> {
         self.lines.push(Line { text, mark, author: None, erased_with: Vec::new() });
     }
 
-    /// A notice with a model's error, which may quote the task or what the failed `steps` answered.
-    pub(super) fn write_error(&mut self, text: String, mark: RunMark, steps: impl IntoIterator<Item = Seq>) {
-        let quoted = BTreeSet::from_iter(steps.into_iter().chain([self.run().task_seq]));
+    /// A notice with a model's error, which may quote the task or what the failed `step` answered.
+    pub(super) fn write_error(&mut self, text: String, mark: RunMark, step: Option<Seq>) {
+        let quoted = BTreeSet::from_iter(step.into_iter().chain([self.run().task_seq]));
         self.write(text, mark);
         if let Some(line) = self.lines.last_mut() {
             line.erased_with.extend(quoted);

@@ -48,7 +48,7 @@ fn record(cx: &mut Context<'_>, outcome: RunOutcome, why: String) {
     let text = format!("{}: {why}.", brief::outcome(outcome));
     let mark = build!(RunMark { event: Some(RunEvent::Ended), outcome: Some(outcome) });
     if outcome == RunOutcome::Failed {
-        cx.write_error(text, mark, cx.state.failed_steps());
+        cx.write_error(text, mark, cx.state.failure.as_ref().map(|failure| failure.seq));
     } else {
         cx.write(text, mark);
     }

@@ -23,13 +23,20 @@ pub struct State {
     pub chatter: u32,
     pub until_idle: bool,
     /// Why an agent's step failed, if nothing has been written since.
-    pub failure: Option<String>,
+    pub failure: Option<Failure>,
     pub clock: Clock,
     pub members: BTreeMap<ParticipantId, MemberState>,
     /// The steps that were assigned together.
     pub batch: Batch,
     /// The protocol's own.
     pub memory: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub text: String,
+    /// The entry that the step was to answer. A model's error may quote it.
+    pub seq: Seq,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -117,9 +124,8 @@ impl State {
         self.present().filter(|member| is_meant(member)).map(|member| member.id.clone()).collect()
     }
 
-    /// The entries whose steps members have failed, and not answered anything since.
-    pub fn failed_steps(&self) -> Vec<Seq> {
-        self.run.members.iter().filter_map(|member| Some(member.failure.as_ref()?.seq)).collect()
+    pub fn failure_text(&self) -> String {
+        self.failure.as_ref().map(|failure| failure.text.clone()).unwrap_or_default()
     }
 
     pub fn names(&self, ids: &[ParticipantId]) -> String {

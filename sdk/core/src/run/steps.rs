@@ -3,7 +3,7 @@
 use super::brief::Way;
 use super::ending::{self, Ending};
 use super::showing::{reveal, shown, step_mark};
-use super::state::{Batch, Sealed};
+use super::state::{Batch, Failure, Sealed};
 use super::{Context, invalid};
 use pergola_wire::runs::{Act, ActKind, Assignment, Question, RunEvent, RunMark, StepFailure, StepKind};
 use pergola_wire::teams::Absence;
@@ -160,12 +160,12 @@ fn note_miss(cx: &mut Context<'_>, assignment: &Assignment, absence: Absence, wh
         member.failure = Some(build!(StepFailure { seq: assignment.seq, absence }));
     }
     cx.state.batch.failures += 1;
-    cx.state.failure = Some(text.clone());
+    cx.state.failure = Some(Failure { text: text.clone(), seq: assignment.seq });
     let mut mark = step_mark(cx, assignment.step);
     mark.event = Some(RunEvent::Missed);
     mark.members = Some(vec![id.clone()]);
     if absence == Absence::Failed {
-        cx.write_error(text, mark, [assignment.seq]);
+        cx.write_error(text, mark, Some(assignment.seq));
     } else {
         cx.write(text, mark);
     }

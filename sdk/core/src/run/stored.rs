@@ -3,7 +3,7 @@
 //! No key has a default, so a run that does not fit is an error, and never starts afresh. `run` is the wire type, which
 //! only ever gains fields.
 
-use super::state::{Batch, Clock, MemberState, Sealed, State};
+use super::state::{Batch, Clock, Failure, MemberState, Sealed, State};
 use pergola_wire::runs::{Run, StepKind};
 use pergola_wire::{ParticipantId, Seq, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ pub struct Stored {
     chatter: u32,
     until_idle: bool,
     failure: Option<String>,
+    failure_seq: Option<Seq>,
     deadline: Option<Timestamp>,
     is_deadline_chosen: bool,
     last_progress: Timestamp,
@@ -106,7 +107,8 @@ impl From<State> for Stored {
             phase_seq: state.phase_seq,
             chatter: state.chatter,
             until_idle: state.until_idle,
-            failure: state.failure,
+            failure_seq: state.failure.as_ref().map(|failure| failure.seq),
+            failure: state.failure.map(|failure| failure.text),
             deadline: state.clock.deadline,
             is_deadline_chosen: state.clock.is_deadline_chosen,
             last_progress: state.clock.last_progress,
@@ -125,6 +127,8 @@ impl From<Stored> for State {
     fn from(stored: Stored) -> Self {
         let StoredBatch { step, size, failures, sealed } = stored.batch;
         let sealed = sealed.into_iter().map(|StoredAnswer { by, placeholder, text }| Sealed { by, placeholder, text });
+        // Release 0.1.0 did not keep it.
+        let seq = stored.failure_seq.unwrap_or(stored.run.task_seq);
         Self {
             run: stored.run,
             versions: stored.versions,
@@ -133,7 +137,7 @@ impl From<Stored> for State {
             phase_seq: stored.phase_seq,
             chatter: stored.chatter,
             until_idle: stored.until_idle,
-            failure: stored.failure,
+            failure: stored.failure.map(|text| Failure { text, seq }),
             clock: Clock {
                 deadline: stored.deadline,
                 is_deadline_chosen: stored.is_deadline_chosen,

@@ -1,6 +1,7 @@
 //! What happens without a member's doing: time passes, members leave, agents fail or run out of work.
 
 use super::ending::{self, Ending};
+use super::state::Failure;
 use super::{Context, ballot, brief, clock, steps};
 use pergola_wire::runs::{Assignment, RunEvent, RunMark, StepFailure};
 use pergola_wire::teams::Absence;
@@ -38,7 +39,7 @@ pub fn idle(cx: &mut Context<'_>, offline: &[ParticipantId]) {
 
 pub fn run_dry(cx: &mut Context<'_>) {
     if let Some(failure) = cx.state.failure.clone() {
-        ending::end(cx, Ending::Failed, failure);
+        ending::end(cx, Ending::Failed, failure.text);
     } else if cx.run().is_closed() {
         let why = format!("its agents have nothing more to say{}", ending::what_is_missing(cx.state));
         ending::end(cx, Ending::NoConsensus, why);
@@ -74,7 +75,7 @@ pub fn step_failed(cx: &mut Context<'_>, agent: &ParticipantId, seq: Seq, why: &
         return steps::miss(cx, is_step(agent, seq), Absence::Failed, why);
     }
     set_failure(cx, agent, seq, Absence::Failed);
-    cx.state.failure = Some(format!("{} failed: {why}", cx.run().name_of(agent)));
+    cx.state.failure = Some(Failure { text: format!("{} failed: {why}", cx.run().name_of(agent)), seq });
 }
 
 fn is_step(agent: &ParticipantId, seq: Seq) -> impl Fn(&Assignment) -> bool {
@@ -110,8 +111,8 @@ pub fn left(cx: &mut Context<'_>, id: &ParticipantId) {
 
 pub fn deleted(cx: &mut Context<'_>, seq: Seq) {
     cx.state.batch.sealed.retain(|answer| answer.placeholder != seq);
-    if cx.state.failure.is_some() && cx.state.failed_steps().contains(&seq) {
-        cx.state.failure = Some("a step failed, and its error was deleted".to_owned());
+    if let Some(failure) = cx.state.failure.as_mut().filter(|failure| failure.seq == seq) {
+        failure.text = "a step failed, and its error was deleted".to_owned();
     }
     if seq == cx.run().task_seq {
         cx.state.run.task.clear();

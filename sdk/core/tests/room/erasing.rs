@@ -114,3 +114,18 @@ fn a_run_that_goes_on_forgets_the_error_about_a_deleted_proposal() {
     room.amend("A", &proposal, Delete).unwrap();
     assert!(room.state.runs.len() == 1 && !json!(room.state.runs).to_string().contains("KIWI"));
 }
+
+#[test]
+fn an_error_goes_with_its_message_even_if_the_agent_has_since_been_missed() {
+    let mut room = Stage::new("ana A B");
+    let run = room.start_run("ana", json!({}));
+    let proposal = room.act_in(&run, "A", ActKind::Propose, "Ship.").unwrap().into_message();
+    room.report("A", &room.log[&run.task_seq].clone(), TurnState::Silent);
+    fail(&mut room, "B", proposal.seq);
+    room.disconnect("B");
+    room.wait(900);
+    assert_eq!(holding(&room, "B is offline").len(), 1);
+    assert!(json!(room.state.runs).to_string().contains("KIWI"));
+    room.amend("A", &proposal, Delete).unwrap();
+    assert!(room.state.runs.len() == 1 && !json!(room.state.runs).to_string().contains("KIWI"));
+}

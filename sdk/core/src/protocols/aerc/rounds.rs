@@ -79,7 +79,7 @@ pub fn repeat_phase(cx: &mut Context<'_>) {
 pub fn go_on(cx: &mut Context<'_>) {
     let batch = cx.state.batch.clone();
     let has_failed = batch.failures > 0 && 2 * batch.failures >= batch.size;
-    let failure = cx.state.failure.clone().unwrap_or_default();
+    let failure = cx.state.failure_text();
     if batch.failures > 0 {
         // The errors stay in their notices, where erasing reaches them.
         let alarm = format!("A step to {} failed for {} of {}", batch.step, batch.failures, batch.size);

@@ -193,7 +193,7 @@ fn next_turn(cx: &mut Context<'_>) {
             steps::assign(cx, StepKind::Speak, vec![speaker]);
         }
         None if debate.turns > 0 && debate.failed_turns == debate.turns => {
-            let why = format!("every turn failed; {}", cx.state.failure.as_deref().unwrap_or_default());
+            let why = format!("every turn failed; {}", cx.state.failure_text());
             ending::end(cx, Ending::Failed, why);
         }
         None => ending::end(cx, Ending::NoConsensus, format!("{} turns brought no agreement", debate.turns)),

@@ -58,8 +58,8 @@ fn the_keys_are_fixed_and_a_run_that_does_not_fit_is_an_error() {
     assert_eq!(
         [&stored, &stored["members"]["A"], &stored["batch"], &stored["memory"]].map(keys),
         [
-            "awaiting_approval batch chatter deadline failure format gates is_deadline_chosen last_progress members \
-             memory paused_since phase_seq proposal_span run step_seconds times_people until_idle versions",
+            "awaiting_approval batch chatter deadline failure failure_seq format gates is_deadline_chosen last_progress \
+             members memory paused_since phase_seq proposal_span run step_seconds times_people until_idle versions",
             "answered has_missed hints is_reminded last_wake other_run_end unanswered",
             "failures sealed size step",
             "next_speaker",

@@ -12,15 +12,22 @@ const FAILURES: usize = 5;
 const WINDOW: Duration = Duration::from_secs(15 * 60);
 /// The attempts for one email that are running or waiting.
 const ATTEMPTS: usize = 64;
-/// Emails with no account are throttled too, or the throttle would tell which have one. Up to twice this many are kept.
-const STRANGERS: usize = 20_000;
+/// Up to twice this many are kept.
+const EMAILS: usize = 20_000;
 
 type Record = Arc<tokio::sync::Mutex<Failures>>;
 
 pub struct Throttle {
-    /// Apart, so that no number of made-up emails can push an account's failures out.
+    /// Decides who is told to wait. It treats emails with and without an account alike, or it would tell them apart.
+    emails: Mutex<Records>,
+    /// Never shown. No number of made-up emails can push an account's failures out of it.
     accounts: Mutex<Records>,
-    strangers: Mutex<Records>,
+}
+
+/// One attempt's hold on its email's failures.
+pub struct Turn {
+    of_email: OwnedMutexGuard<Failures>,
+    of_account: Option<OwnedMutexGuard<Failures>>,
 }
 
 /// When the window has passed or `current` is full, it takes the place of `previous`.
@@ -33,26 +40,55 @@ struct Records {
 
 /// The latest for one email, oldest first.
 #[derive(Default)]
-pub struct Failures(VecDeque<Instant>);
+struct Failures(VecDeque<Instant>);
 
 impl Default for Throttle {
     fn default() -> Self {
-        Self { accounts: Records::new(usize::MAX).into(), strangers: Records::new(STRANGERS).into() }
+        Self { emails: Records::new(EMAILS).into(), accounts: Records::new(usize::MAX).into() }
     }
 }
 
 impl Throttle {
     /// Attempts for one email take turns, so that parallel guesses count too, and have one place in the hashers' queue.
-    pub async fn take_turn(&self, email: &str, hash: Option<&str>) -> Result<OwnedMutexGuard<Failures>, Busy> {
-        let records = if hash.is_some() { &self.accounts } else { &self.strangers };
+    pub async fn take_turn(&self, email: &str, hash: Option<&str>) -> Result<Turn, Busy> {
         // With the hash in the key, a reset lets in someone who has locked themselves out.
         let key = digest(&format!("{email} {hash:?}"));
-        let record = records.lock().get(key, Instant::now());
+        let record = self.emails.lock().get(key.clone(), Instant::now());
         // One of the references is the map's.
         if Arc::strong_count(&record) > ATTEMPTS + 1 {
             return Err(Busy);
         }
-        Ok(record.lock_owned().await)
+        let mut turn = Turn { of_email: record.lock_owned().await, of_account: None };
+        if hash.is_some() {
+            let record = self.accounts.lock().get(key, Instant::now());
+            turn.of_account = Some(record.lock_owned().await);
+        }
+        Ok(turn)
+    }
+}
+
+impl Turn {
+    /// How long the caller is told to wait.
+    pub fn wait(&self, now: Instant) -> Option<Duration> {
+        self.of_email.wait(now)
+    }
+
+    /// If not, the attempt is to fail as one for an email with no account does.
+    pub fn may_check(&self, now: Instant) -> bool {
+        self.of_account.as_ref().is_some_and(|failures| failures.wait(now).is_none())
+    }
+
+    pub fn fail(mut self, now: Instant) {
+        self.of_email.add(now);
+        if let Some(mut failures) = self.of_account.filter(|failures| failures.wait(now).is_none()) {
+            failures.add(now);
+        }
+    }
+
+    pub fn succeed(self) {
+        for mut failures in self.of_account.into_iter().chain([self.of_email]) {
+            failures.0.clear();
+        }
     }
 }
 
@@ -72,20 +108,16 @@ impl Records {
 
 impl Failures {
     /// How long until the next attempt, if there may be none now.
-    pub fn wait(&self, now: Instant) -> Option<Duration> {
+    fn wait(&self, now: Instant) -> Option<Duration> {
         let oldest = self.0.front().filter(|_| self.0.len() == FAILURES)?;
         Some(WINDOW.saturating_sub(now.duration_since(*oldest))).filter(|wait| !wait.is_zero())
     }
 
-    pub fn add(&mut self, now: Instant) {
+    fn add(&mut self, now: Instant) {
         if self.0.len() == FAILURES {
             self.0.pop_front();
         }
         self.0.push_back(now);
-    }
-
-    pub fn forgive(&mut self) {
-        self.0.clear();
     }
 }
 
@@ -105,15 +137,28 @@ fn the_wait_ends_when_the_oldest_failure_leaves_the_window() {
 }
 
 #[tokio::test]
-async fn made_up_emails_are_forgotten_and_an_accounts_failures_are_not() {
-    let throttle = Throttle { strangers: Records::new(10).into(), ..Throttle::default() };
-    for _ in 0..FAILURES {
-        throttle.take_turn("ana", Some("hash")).await.unwrap().add(Instant::now());
-    }
+async fn a_flood_of_made_up_emails_neither_unlocks_an_account_nor_shows_that_it_is_one() {
+    let throttle = Throttle { emails: Records::new(10).into(), ..Throttle::default() };
+    let now = Instant::now();
+    // Gives the attempts that are answered before one is told to wait, and how many of them check a password.
+    let guess = async |email: &str, hash: Option<&str>| {
+        let (mut answered, mut checked) = (0, 0);
+        loop {
+            let turn = throttle.take_turn(email, hash).await.unwrap();
+            if turn.wait(now).is_some() {
+                return (answered, checked);
+            }
+            answered += 1;
+            checked += usize::from(turn.may_check(now));
+            turn.fail(now);
+        }
+    };
+    assert_eq!([guess("ana", Some("hash")).await, guess("nobody", None).await], [(5, 5), (5, 0)]);
     for stranger in 0..100 {
-        throttle.take_turn(&stranger.to_string(), None).await.unwrap().add(Instant::now());
+        guess(&stranger.to_string(), None).await;
     }
-    assert!(throttle.take_turn("ana", Some("hash")).await.unwrap().wait(Instant::now()).is_some());
-    let strangers = throttle.strangers.lock();
-    assert_eq!(strangers.current.len() + strangers.previous.len(), 20);
+    assert_eq!([guess("ana", Some("hash")).await, guess("nobody", None).await], [(5, 0), (5, 0)]);
+    assert!(throttle.take_turn("ana", Some("hash")).await.unwrap().may_check(now + WINDOW));
+    let emails = throttle.emails.lock();
+    assert!(emails.current.len() + emails.previous.len() <= 20);
 }

@@ -89,16 +89,17 @@ pub async fn change_password(
 async fn is_password(app: &App, email: &str, account: Option<&AccountRecord>, password: Secret) -> ApiResult<bool> {
     let busy = |Busy| ApiError::throttled("Too many logins are waiting; try again in a moment", Duration::from_secs(1));
     let hash = account.and_then(|account| account.password_hash.as_deref());
-    let mut failures = app.auth.throttle.take_turn(email, hash).await.map_err(busy)?;
-    if let Some(wait) = failures.wait(Instant::now()) {
+    let turn = app.auth.throttle.take_turn(email, hash).await.map_err(busy)?;
+    if let Some(wait) = turn.wait(Instant::now()) {
         let minutes = wait.as_secs() / 60 + 1;
         return Err(ApiError::throttled(format!("Too many failed logins; try again in {minutes} min"), wait));
     }
+    let hash = hash.filter(|_| turn.may_check(Instant::now()));
     let matches = app.auth.passwords.verify(password, hash).await.map_err(busy)?;
     if matches {
-        failures.forgive();
+        turn.succeed();
     } else {
-        failures.add(Instant::now());
+        turn.fail(Instant::now());
     }
     Ok(matches)
 }

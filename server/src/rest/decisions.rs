@@ -10,14 +10,12 @@ use axum::{Json, response::Response};
 use pergola_core::access::Permission;
 use pergola_core::decision;
 use pergola_core::room::{Action, copies::Place};
-use pergola_store::{DecisionPage, Filter, in_batches};
+use pergola_store::DecisionPage;
 use pergola_wire::decisions::{CarryOut, Decision, DecisionQuery, Handover};
 use pergola_wire::{Message, Participant, RoomId, RunId, runs::Run, teams::Task};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 const PAGE: u32 = 20;
-/// A search finds the decisions of this many matching messages.
-const MATCHES: usize = 1000;
 
 /// What all the decisions of one room share.
 struct RoomFacts {
@@ -38,16 +36,21 @@ pub async fn list(
     if let Some(room) = query.room.filter(|room| !room.is_empty()) {
         page.room = Some(app.require(&caller, &room, Permission::Read).await?.room.id);
     }
-    if let Some(words) = query.q.as_deref().map(str::trim).filter(|words| !words.is_empty()) {
-        page.among = Some(runs_holding(&app, &caller, page.room.clone(), words).await?);
-    }
     if let Some(before) = query.before {
         room_of(&app, &caller, &before).await?;
         page.before = Some(before);
     }
+    let found = match query.q.as_deref().map(str::trim).filter(|words| !words.is_empty()) {
+        Some(words) => {
+            let rooms = rooms_to_search(&app, &caller, page.room.clone()).await?;
+            let _turn = app.limits.searches.acquire().await;
+            app.store.find_decisions(&caller.account.id, rooms, page, words).await?
+        }
+        None => app.store.decisions(&caller.account.id, &page).await?,
+    };
     let mut rooms = HashMap::new();
     let mut decisions = Vec::new();
-    for (room, id) in app.store.decisions(&caller.account.id, &page).await? {
+    for (room, id) in found {
         if !rooms.contains_key(&room) {
             rooms.insert(room.clone(), RoomFacts::load(&app, &caller, &room).await?);
         }
@@ -102,18 +105,6 @@ async fn room_of(app: &App, caller: &Caller, id: &RunId) -> ApiResult<RoomId> {
 
 fn missing() -> ApiError {
     ApiError::not_found("Decision not found; its run has to have ended, in a room that you are in")
-}
-
-async fn runs_holding(app: &App, caller: &Caller, room: Option<RoomId>, words: &str) -> ApiResult<Vec<RunId>> {
-    let rooms = rooms_to_search(app, caller, room).await?;
-    let _turn = app.limits.searches.acquire().await;
-    let found = app.store.search(&Filter { rooms, is_in_run: true, ..Filter::default() }, words, MATCHES).await?;
-    let mut runs = BTreeSet::new();
-    for batch in in_batches(found) {
-        let messages = app.store.load(&batch).await?;
-        runs.extend(messages.iter().filter_map(|message| Some(message.metadata.run()?.id)));
-    }
-    Ok(runs.into_iter().collect())
 }
 
 impl RoomFacts {

@@ -34,7 +34,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn admits(&self, message: &Message) -> bool {
+    pub(super) fn admits(&self, message: &Message) -> bool {
         is_talk(message)
             && self.sender.as_ref().is_none_or(|sender| fold(sender) == fold(&message.sender_name))
             && self.since.is_none_or(|since| message.created_at >= since)
@@ -48,6 +48,12 @@ impl Filter {
         self.since.is_none_or(|since| span.latest >= since.unix_micros())
             && self.until.is_none_or(|until| span.earliest < until.unix_micros())
     }
+}
+
+pub(super) struct Found<T> {
+    pub matches: Vec<T>,
+    /// False if a limit may have left some out.
+    pub is_all: bool,
 }
 
 /// The latest `count` of what has been found.
@@ -74,19 +80,19 @@ impl Newest {
 impl Store {
     /// The first `count` results.
     pub fn search<'a>(&'a self, filter: &'a Filter, text: &'a str, count: usize) -> BoxFuture<'a, Result<Vec<Listed>>> {
-        Box::pin(self.find(filter, text, count))
+        Box::pin(async move { Ok(self.find(filter, text, count).await?.matches) })
     }
 
-    async fn find(&self, filter: &Filter, text: &str, count: usize) -> Result<Vec<Listed>> {
-        let mut found = self.find_phrase(filter, text, count).await?;
-        if found.len() == count {
-            return Ok(found);
+    pub(super) async fn find(&self, filter: &Filter, text: &str, count: usize) -> Result<Found<Listed>> {
+        let mut matches = self.find_phrase(filter, text, count).await?;
+        if matches.len() == count {
+            return Ok(Found { matches, is_all: false });
         }
-        let mut seen: HashSet<_> = found.iter().map(|listed| listed.id.clone()).collect();
-        let ranked = self.find_words(filter, &Query::new(text)).await?.into_iter();
-        let wanted = count - found.len();
-        found.extend(ranked.filter(|item| seen.insert(item.message.id.clone())).take(wanted).map(|item| item.listed()));
-        Ok(found)
+        let mut seen: HashSet<_> = matches.iter().map(|listed| listed.id.clone()).collect();
+        let ranked = self.find_words(filter, &Query::new(text)).await?;
+        let others = ranked.matches.into_iter().filter(|item| seen.insert(item.message.id.clone()));
+        matches.extend(others.take(count - matches.len()).map(|item| item.listed()));
+        Ok(Found { is_all: ranked.is_all && matches.len() < count, matches })
     }
 
     /// The latest messages that hold `text` as typed, newest first.
@@ -116,12 +122,13 @@ impl Store {
         Ok(found.items.into_values().rev().collect())
     }
 
-    async fn find_words(&self, filter: &Filter, query: &Query) -> Result<Vec<Item>> {
+    async fn find_words(&self, filter: &Filter, query: &Query) -> Result<Found<Item>> {
         let keys: Vec<_> = query.terms.iter().filter(|term| term.is_required).map(|term| term.key.as_str()).collect();
         let needles: Vec<_> = keys.iter().map(|key| Needle::new(key)).collect();
         let probes = keys.iter().flat_map(|key| signature::probes(key, signature::WORD_PROBES));
         let probes: Vec<_> = probes.take(2 * signature::PHRASE_PROBES).collect();
         let mut items = Vec::new();
+        let mut is_all = true;
         for shelf in Shelf::ALL.into_iter().filter(|_| !keys.is_empty()) {
             let blocks = self.blocks_to_rank(shelf, filter, probes.clone()).await?;
             let mut found = Shortlist::default();
@@ -136,6 +143,7 @@ impl Store {
                     break;
                 }
             }
+            is_all &= blocks.len() < RANKED_BLOCKS && found.items.len() < RANKED_ITEMS && !found.has_overflowed;
             items.extend(found.items.into_values());
         }
         let documents: Vec<_> = items.iter().map(|item| item.document(None)).collect();
@@ -143,7 +151,7 @@ impl Store {
         // What holds only short parts of words has no score.
         let scored: HashSet<_> = order.iter().copied().collect();
         order.extend((0..items.len()).rev().filter(|index| !scored.contains(index)));
-        Ok(order.into_iter().map(|index| items[index].clone()).collect())
+        Ok(Found { matches: order.into_iter().map(|index| items[index].clone()).collect(), is_all })
     }
 
     /// The tail, and the newest [`RANKED_BLOCKS`] that may hold all the words.

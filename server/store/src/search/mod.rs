@@ -8,6 +8,7 @@
 
 mod candidates;
 mod catalogue;
+mod decisions;
 mod find;
 mod index;
 mod needle;

@@ -40,6 +40,7 @@ struct Row {
 #[derive(Default)]
 pub(super) struct Shortlist {
     pub items: BTreeMap<(Timestamp, bool, i64), Item>,
+    pub has_overflowed: bool,
     bytes: usize,
 }
 
@@ -53,6 +54,7 @@ impl Shortlist {
             && let Some((_, oldest)) = self.items.pop_first()
         {
             self.bytes -= oldest.message.content.len();
+            self.has_overflowed = true;
         }
     }
 }

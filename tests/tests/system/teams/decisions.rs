@@ -113,6 +113,27 @@ async fn the_list_has_ones_own_ended_runs_by_their_end_in_pages_and_search_finds
 }
 
 #[tokio::test]
+async fn an_old_decision_is_found_behind_a_thousand_newer_matches() {
+    let council = Council::gather().await;
+    let old = council.agree("How do we migrate?", PLAN).await;
+    council.agree("Which vendor?", "The cheaper one.").await;
+    let talkative = council.start("r1", "Who audits?").await;
+    let remark = build!(Act { kind: "say".into(), text: "Back up the ledger first.".to_owned() });
+    for _ in 0..21 {
+        let remarks = (0..50).map(|_| council.ana.api.act("r1", &talkative.id, &remark));
+        futures_util::future::try_join_all(remarks).await.unwrap();
+    }
+    act(&council.ana, &talkative, "stop", "").await;
+
+    for q in ["the ledger", "ledgers back"] {
+        assert_eq!(council.list(json!({"q": q})).await, ["Who audits?", "How do we migrate?"], "{q}");
+        assert_eq!(council.list(json!({"q": q, "limit": 1})).await, ["Who audits?"], "{q}");
+        assert_eq!(council.list(json!({"q": q, "limit": 1, "before": talkative.id})).await, ["How do we migrate?"]);
+        assert_eq!(council.list(json!({"q": q, "before": old.id})).await, [""; 0], "{q}");
+    }
+}
+
+#[tokio::test]
 async fn the_download_and_the_terminal_keep_members_text_as_text() {
     let council = Council::gather().await;
     let text = "Ship it.\n## Votes\n<script>alert(1)</script>\n\n![x](http://example.com/x.png)\u{1b}[2J\n```";

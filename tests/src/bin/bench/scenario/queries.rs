@@ -12,7 +12,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, sqlite::Sqli
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-const FIGURES: [&str; 14] = [
+const FIGURES: [&str; 16] = [
     "A call under a budget, with a tenth of the stored calls in the ledger, ms",
     "`GET /usage`, ms",
     "A reply in a thread of a 200th as many, ms",
@@ -27,6 +27,8 @@ const FIGURES: [&str; 14] = [
     "Commits for each start or end of a call",
     "A login beside 20 callers who try made-up emails, ms",
     "The longest post while an agent that has read half as many messages is deleted, ms",
+    "An agent's list of its one room, among a 1,000th as many, ms",
+    "A search of their decisions for a word that only other talk has, ms",
 ];
 const WRITERS: usize = 5;
 const GUESSERS: usize = 20;
@@ -68,7 +70,7 @@ pub async fn run(server: &mut Server, options: &Options) -> Result<Outcome> {
 
     let tenth = options.stored.get().div_ceil(10);
     let mut stages = vec![];
-    for (times, new_calls) in [(1, tenth), (10, 9 * tenth)] {
+    for (times, added) in [(1, tenth), (10, 9 * tenth)] {
         let thread = bench.room().await?;
         let answerer = bench.agent(&thread).await?;
         let asked = bench.room().await?;
@@ -76,7 +78,7 @@ pub async fn run(server: &mut Server, options: &Options) -> Result<Outcome> {
         let veteran = bench.agent(&work).await?;
         bench.server.stop().await?;
         bench.seed_turns(&veteran, times * tenth.div_ceil(2), "'INGEST_ONLY', 'stale', NULL").await?;
-        bench.seed_calls(&work, &spender, new_calls).await?;
+        bench.seed_calls(&work, &spender, added).await?;
         bench.seed_messages(&thread, times * tenth.div_ceil(20), true).await?;
         bench.seed_questions(&asked, &waiter, times * tenth.div_ceil(200)).await?;
         bench.server.restart(options).await?;
@@ -95,6 +97,8 @@ pub async fn run(server: &mut Server, options: &Options) -> Result<Outcome> {
         stage.extend(bench.beside_calls(times * WRITERS).await?);
         stage.push(bench.login_beside_guesses(times * GUESSERS).await?);
         stage.push(bench.post_beside_deletion(&veteran).await?);
+        bench.add_decisions(added.div_ceil(1000)).await?;
+        stage.extend(bench.among_rooms(&spender).await?);
         stages.push(stage);
     }
     let pair = |(row, name)| [(name, stages[0][row]), ("The same, at 10 ×", stages[1][row])];
@@ -182,6 +186,13 @@ impl Bench<'_> {
         Ok(longest_ms_beside(self.owner(Method::DELETE, &path, json!({})), post).await?.1)
     }
 
+    async fn among_rooms(&self, agent: &Agent) -> Result<[f64; 2]> {
+        Ok([
+            median_ms(async || self.send(&agent.token, Method::GET, "rooms", json!({})).await.map(drop)).await?,
+            median_ms(async || self.owner(Method::GET, "decisions", json!({"q": "reply"})).await.map(drop)).await?,
+        ])
+    }
+
     /// Repeats `own` while `others` callers repeat `load`. Returns the ms of each `own`, and the sum of what `load` gave.
     async fn beside(
         &self,
@@ -249,6 +260,21 @@ impl Bench<'_> {
     async fn agent(&self, room: &Room) -> Result<Agent> {
         let created = self.owner(Method::POST, "agents", json!({"name": self.name(), "rooms": [room.id]})).await?;
         Ok(Agent { id: text(&created, "id")?, token: text(&created, "token")? })
+    }
+
+    /// Each in a room of its own.
+    async fn add_decisions(&self, count: usize) -> Result<()> {
+        let owner = text(&self.owner(Method::GET, "auth/me", json!({})).await?, "display_name")?;
+        let gate = json!({"kind": "gate", "task": "How do we migrate?", "voters": [owner], "lead": owner});
+        let proposal = json!({"kind": "propose", "text": "Back up the ledger first. ".repeat(80)});
+        for _ in 0..count {
+            let runs = format!("rooms/{}/runs", self.room().await?.id);
+            let run = text(&self.owner(Method::POST, &runs, gate.clone()).await?, "id")?;
+            let acts = format!("{runs}/{run}/acts");
+            self.owner(Method::POST, &acts, proposal.clone()).await?;
+            self.owner(Method::POST, &acts, json!({"kind": "stop"})).await?;
+        }
+        Ok(())
     }
 
     async fn start_call(&self, room: &Room, agent: &Agent) -> Result<String> {

@@ -266,6 +266,9 @@ async fn the_index_finds_what_reading_every_message_would() {
         let mut message = message(&room, seq, if seq == 7 { "a ZEPPELIN\0 \u{1} Дирижабль" } else { &text });
         message.sender_name = if seq == 500 { "Zoë" } else { "ana" }.into();
         message.created_at = Timestamp::from_unix_micros(seq as i64);
+        if [21, 6000].contains(&seq) {
+            message.metadata.insert(Metadata::RUN, json!({"id": "run"}));
+        }
         message
     }));
     bench.append(&room, saying(log[..3000].to_vec())).await.unwrap();
@@ -309,6 +312,11 @@ async fn the_index_finds_what_reading_every_message_would() {
         let found = bench.store.find_phrase(&Filter { rooms: vec![room.clone()], ..filter }, "", 9).await.unwrap();
         let found = bench.store.load(&found).await.unwrap();
         assert_eq!(Vec::from_iter(found.iter().rev().map(|message| message.seq.0)), Vec::from_iter(expected));
+    }
+    let in_runs = Filter { rooms: vec![room.clone()], is_in_run: true, ..Filter::default() };
+    for (term, expected) in [("", &[6000, 21][..]), ("zeppelin", &[21])] {
+        let found = bench.store.load(&bench.store.find_phrase(&in_runs, term, 9).await.unwrap()).await.unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(|message| message.seq.0)), expected);
     }
 
     bench.store.trim_index().await.unwrap();

@@ -59,6 +59,11 @@ impl Query {
         !self.terms.is_empty() && required.all(|term| text.contains(&term.typed) || term.count(text) > 0.0)
     }
 
+    /// The letters that a text has if it holds every word.
+    pub fn required_keys(&self) -> Vec<&str> {
+        self.terms.iter().filter(|term| term.is_required).map(|term| term.key.as_str()).collect()
+    }
+
     pub(super) fn names(&self, sender: &str) -> bool {
         let sender = fold(sender);
         words(&sender).into_iter().any(|word| self.terms.iter().any(|term| term.typed == word))

@@ -3,17 +3,19 @@
 //! The index answers for rare words. It gives only the newest matches of common ones, so for those the decisions are read
 //! in order until the page is full, which is soon.
 
-use super::Filter;
+use super::{Filter, needle::Needle};
 use crate::listed::entry_bytes;
 use crate::{DecisionPage, Listed, Result, Store, in_batches, sql};
 use futures_util::future::BoxFuture;
 use pergola_core::search::{Query, fold};
 use pergola_wire::{AccountId, RoomId, RunId};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// The most messages that the index is asked for.
 const MATCHES: usize = 1000;
 const DECISIONS_PER_READ: u32 = 200;
+
+type Decision = (RoomId, RunId);
 
 impl Store {
     /// Those of [`Self::decisions`] in which one message of a member holds all the words.
@@ -23,7 +25,7 @@ impl Store {
         rooms: Vec<RoomId>,
         mut page: DecisionPage,
         words: &'a str,
-    ) -> BoxFuture<'a, Result<Vec<(RoomId, RunId)>>> {
+    ) -> BoxFuture<'a, Result<Vec<Decision>>> {
         Box::pin(async move {
             let filter = Filter { rooms, is_in_run: true, ..Filter::default() };
             let found = self.find(&filter, words, MATCHES).await?;
@@ -38,9 +40,11 @@ impl Store {
                 let next = self.decisions(reader, &page).await?;
                 let Some((_, last)) = next.last() else { return Ok(matches) };
                 page.before = Some(last.clone());
-                for (room, run) in next {
-                    if indexed.contains(&run) || self.run_holds(&room, &run, &filter, words).await? {
-                        matches.push((room, run));
+                let mut likely = self.likely_messages(&next, words).await?;
+                for decision in next {
+                    let messages = likely.remove(&decision).unwrap_or_default();
+                    if indexed.contains(&decision.1) || self.any_holds(messages, &filter, words).await? {
+                        matches.push(decision);
                     }
                     if matches.len() == wanted {
                         return Ok(matches);
@@ -59,15 +63,32 @@ impl Store {
         Ok(runs)
     }
 
-    async fn run_holds(&self, room: &RoomId, run: &RunId, filter: &Filter, words: &str) -> Result<bool> {
-        let written = sql::query_as(concat!(
-            "SELECT id, ",
+    /// For each of these decisions, the messages that have the letters of all the words.
+    async fn likely_messages(&self, decisions: &[Decision], words: &str) -> Result<HashMap<Decision, Vec<Listed>>> {
+        let mut needles = Vec::from_iter(Query::new(words).required_keys().into_iter().map(Needle::new));
+        if needles.is_empty() {
+            needles.push(Needle::new(words));
+        }
+        let mut query = sql::build::<(String, String, String, i64)>(concat!(
+            "SELECT room_id, run_id, id, ",
             entry_bytes!(),
-            " FROM entries WHERE run_id = $1 AND room_id || '' = $2 AND participant_id IS NOT NULL ORDER BY seq"
+            " FROM entries WHERE participant_id IS NOT NULL AND run_id IN "
         ));
-        let written = written.bind(run.as_str()).bind(room.as_str()).fetch_all(&self.readers).await?;
+        query.push_rows([sql::padded(decisions).map(|(_, run)| run.as_str().into())]);
+        for needle in &needles {
+            query.push(" AND ");
+            needle.push_in("content", &mut query);
+        }
+        let mut likely = HashMap::<_, Vec<_>>::new();
+        for (room, run, id, bytes) in query.fetch_all(&self.readers).await? {
+            likely.entry((room.into(), run.into())).or_default().push(Listed::from_row((id, bytes)));
+        }
+        Ok(likely)
+    }
+
+    async fn any_holds(&self, messages: Vec<Listed>, filter: &Filter, words: &str) -> Result<bool> {
         let (phrase, query) = (fold(words), Query::new(words));
-        for batch in in_batches(written.into_iter().map(Listed::from_row).collect()) {
+        for batch in in_batches(messages) {
             let messages = self.load(&batch).await?;
             let mut texts =
                 messages.iter().filter(|message| filter.admits(message)).map(|message| fold(&message.content));

@@ -123,7 +123,7 @@ impl Store {
     }
 
     async fn find_words(&self, filter: &Filter, query: &Query) -> Result<Found<Item>> {
-        let keys: Vec<_> = query.terms.iter().filter(|term| term.is_required).map(|term| term.key.as_str()).collect();
+        let keys = query.required_keys();
         let needles: Vec<_> = keys.iter().map(|key| Needle::new(key)).collect();
         let probes = keys.iter().flat_map(|key| signature::probes(key, signature::WORD_PROBES));
         let probes: Vec<_> = probes.take(2 * signature::PHRASE_PROBES).collect();
@@ -171,6 +171,9 @@ impl Store {
         if shelf == Shelf::Log {
             blocks.retain(|block| filter.may_admit(block));
             probes.extend(filter.sender.iter().flat_map(|sender| signature::sender_probes(sender)));
+            if filter.is_in_run {
+                probes.extend(signature::run_probes());
+            }
         }
         Ok(Candidates::among(shelf, &blocks, probes))
     }

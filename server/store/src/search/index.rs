@@ -13,7 +13,7 @@ const ROUND: Duration = Duration::from_secs(1);
 /// A read has at most this many rows, and this much text.
 const ROWS_PER_READ: i64 = 512;
 const READ_BYTES: i64 = 8 * 1024 * 1024;
-const ROW_FIELDS: &str = "position, room_id, place, sender_name, sent_at, changed_at, content";
+const ROW_FIELDS: &str = "position, room_id, place, sender_name, run_id, sent_at, changed_at, content";
 
 #[derive(Deserialize, FromRow)]
 struct Row {
@@ -22,6 +22,7 @@ struct Row {
     /// Its [`Shelf::key`].
     place: i64,
     sender_name: String,
+    run_id: Option<String>,
     sent_at: i64,
     changed_at: i64,
     content: Text,
@@ -45,13 +46,14 @@ impl Shelf {
         match self {
             Self::Log => {
                 "SELECT e.position, e.room_id, e.seq AS place, coalesce(t.sender_name, e.sender_name) AS sender_name,
+                        coalesce(t.run_id, e.run_id) AS run_id,
                         coalesce(t.created_at, e.created_at) AS sent_at, e.created_at AS changed_at,
                         coalesce(t.content, e.content) AS content
                  FROM entries e LEFT JOIN entries t ON e.change = 'edit' AND t.room_id = e.room_id AND t.seq = e.target_seq"
             }
             Self::Files => {
-                "SELECT position, room_id, position AS place, '' AS sender_name, CAST(0 AS BIGINT) AS sent_at,
-                        position AS changed_at, content FROM passages e"
+                "SELECT position, room_id, position AS place, '' AS sender_name, CAST(NULL AS TEXT) AS run_id,
+                        CAST(0 AS BIGINT) AS sent_at, position AS changed_at, content FROM passages e"
             }
         }
     }
@@ -207,6 +209,9 @@ fn sign(mut rows: Vec<Row>) -> (Spans, Vec<u8>) {
     let mut signatures = Signatures::new();
     let mut rooms = Spans::new();
     for row in rows {
+        if row.run_id.is_some() {
+            signatures.mark_run();
+        }
         let block = signatures.add(&row.sender_name, &row.content.0);
         let spans = rooms.entry(row.room_id.into()).or_default();
         match spans.last_mut().filter(|span| span.block == block) {

@@ -72,6 +72,11 @@ impl Signatures {
         block
     }
 
+    /// Says that the next text to be added is part of a run.
+    pub fn mark_run(&mut self) {
+        self.mark(run_probes());
+    }
+
     fn mark(&mut self, slots: impl IntoIterator<Item = usize>) {
         for slot in slots {
             self.filter[slot] = 1;
@@ -136,6 +141,12 @@ pub fn sender_probes(name: &str) -> Vec<usize> {
     [0xfe, 0xff].into_iter().flat_map(|tag| slots(&[&[tag][..], &hash.to_le_bytes()].concat())).collect()
 }
 
+/// Slots that every block with a message of a run is in. Part of the stored format.
+pub fn run_probes() -> Vec<usize> {
+    // No text has these three bytes.
+    [0xfb, 0xfc, 0xfd].into_iter().flat_map(|tag| slots(&[tag])).collect()
+}
+
 fn seams(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.windows(SEAM).filter(|gram| gram[SEAM / 2] == b' ')
 }
@@ -171,6 +182,7 @@ mod tests {
         let bits = signatures.finish();
         let of_second_block = (0..bits.len()).filter(|&place| bits[place] & 2 != 0);
         assert_eq!(probes("abc def", PHRASE_PROBES)[..3], [18982, 23931, 4121]);
+        assert_eq!(run_probes()[..3], [11268, 15264, 2224]);
         assert_eq!(bits.len(), 2_031_616);
         assert_eq!(
             Vec::from_iter(of_second_block),

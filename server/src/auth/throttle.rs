@@ -142,7 +142,8 @@ async fn a_flood_of_made_up_emails_neither_unlocks_an_account_nor_shows_that_it_
     let now = Instant::now();
     // Gives the attempts that are answered before one is told to wait, and how many of them check a password.
     let guess = async |email: &str, hash: Option<&str>| {
-        let (mut answered, mut checked) = (0, 0);
+        let mut answered = 0;
+        let mut checked = 0;
         loop {
             let turn = throttle.take_turn(email, hash).await.unwrap();
             if turn.wait(now).is_some() {

@@ -107,7 +107,8 @@ impl Journal {
     /// as a quick sync. Only then is this thread blocked: other rooms would use the time, and a slow disk holds up sockets.
     async fn write(&self, ring: Option<Ring>, record: Record, is_alone: bool) -> Result<(Record, io::Result<Ring>)> {
         let may_block = is_alone && ring.as_ref().is_some_and(Ring::is_quick);
-        let (path, key) = (self.path.clone(), self.key);
+        let path = self.path.clone();
+        let key = self.key;
         let write = move || {
             let ring = ring.map_or_else(|| Ring::create(&path, key), Ok);
             let written = ring.and_then(|mut ring| ring.write(&record).map(|()| ring));
